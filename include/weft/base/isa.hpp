@@ -1,0 +1,47 @@
+// Names the instruction set that this file is compiled for.
+//
+// Inline functions built under different flags would collide at link time. So kernels, and the
+// free functions that reach them, sit in `inline namespace WEFT_ISA`, and members of the shared
+// types take `detail::isa` as a defaulted template argument.
+#pragma once
+
+#if defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512CD__)
+#define WEFT_ISA_VECTORS avx512
+#elif defined(__AVX2__) && defined(__FMA__)
+#define WEFT_ISA_VECTORS avx2
+#elif defined(__AVX2__)
+#define WEFT_ISA_VECTORS avx2_nofma
+#elif defined(__AVX__)
+#define WEFT_ISA_VECTORS avx
+#elif defined(__SSE4_2__)
+#define WEFT_ISA_VECTORS sse4_2
+#elif defined(__SSE2__)
+#define WEFT_ISA_VECTORS sse2
+#elif defined(__aarch64__)
+#define WEFT_ISA_VECTORS neon
+#else
+#error "weft needs x86-64 or AArch64"
+#endif
+
+#define WEFT_JOIN_TOKENS(a, b) a##b
+#define WEFT_JOIN(a, b) WEFT_JOIN_TOKENS(a, b)
+#define WEFT_QUOTE_TOKENS(a) #a
+#define WEFT_QUOTE(a) WEFT_QUOTE_TOKENS(a)
+
+#if defined(__F16C__)
+#define WEFT_ISA WEFT_JOIN(WEFT_ISA_VECTORS, _f16c)
+#else
+#define WEFT_ISA WEFT_JOIN(WEFT_ISA_VECTORS, _only)
+#endif
+
+#define WEFT_INLINE [[gnu::always_inline]] inline
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+struct isa {
+  static constexpr const char* name = WEFT_QUOTE(WEFT_ISA_VECTORS);
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

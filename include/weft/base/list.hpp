@@ -1,0 +1,103 @@
+// Small heap blocks that each thread recycles, and a vector on top of them, so that building and
+// planning an expression stops calling the system allocator after its first round.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <new>
+#include <vector>
+
+#include <weft/base/error.hpp>
+
+namespace weft::detail {
+
+class recycler {
+ public:
+  [[gnu::noinline]] static void* take(std::size_t bytes) {
+    if (bytes <= largest) {
+      bin& spare = shelf().bins[bin_of(bytes)];
+      if (spare.count > 0) return spare.blocks[--spare.count];
+      bytes = smallest << bin_of(bytes);
+    }
+    void* block = ::operator new(bytes, std::nothrow);
+    if (block == nullptr) fail<out_of_memory>({"the host has no room for ", bytes, " bytes"});
+    return block;
+  }
+
+  [[gnu::noinline]] static void give(void* block, std::size_t bytes) noexcept {
+    if (bytes <= largest && !shelf().closed) {
+      thread_local const closer at_thread_exit;
+      bin& spare = shelf().bins[bin_of(bytes)];
+      if (spare.count < spare.blocks.size()) {
+        spare.blocks[spare.count++] = block;
+        return;
+      }
+    }
+    ::operator delete(block);
+  }
+
+ private:
+  static constexpr std::size_t smallest = 64;
+  static constexpr std::size_t largest = 16384;
+
+  struct bin {
+    std::array<void*, 63> blocks;
+    std::size_t count;
+  };
+
+  // Has no destructor, because global tensors are released after the main thread's are run.
+  struct thread_shelf {
+    std::array<bin, 9> bins;
+    bool closed;
+  };
+
+  struct closer {
+    ~closer() {
+      shelf().closed = true;
+      for (bin& spare : shelf().bins) {
+        while (spare.count > 0) ::operator delete(spare.blocks[--spare.count]);
+      }
+    }
+  };
+
+  static thread_shelf& shelf() {
+    thread_local thread_shelf mine{};
+    return mine;
+  }
+
+  static std::size_t bin_of(std::size_t bytes) {
+    return static_cast<std::size_t>(std::bit_width(bytes > 0 ? (bytes - 1) / smallest : 0));
+  }
+};
+
+template <class T>
+struct recycling_allocator {
+  using value_type = T;
+
+  recycling_allocator() = default;
+  template <class U>
+  recycling_allocator(const recycling_allocator<U>& /*other*/) {}
+
+  T* allocate(std::size_t count) { return static_cast<T*>(recycler::take(count * item_bytes)); }
+  void deallocate(T* block, std::size_t count) { recycler::give(block, count * item_bytes); }
+  bool operator==(const recycling_allocator&) const = default;
+
+  static constexpr std::size_t item_bytes = bytes_of<T>;
+};
+
+// A std::vector on recycled blocks, with signed sizes like everything else in weft.
+template <class T>
+class list : public std::vector<T, recycling_allocator<T>> {
+  using base = std::vector<T, recycling_allocator<T>>;
+
+ public:
+  list() = default;
+  list(std::initializer_list<T> values) : base(values) {}
+  explicit list(index_t count) : base(to_size(count)) {}
+
+  index_t size() const { return static_cast<index_t>(base::size()); }
+  T& operator[](index_t position) { return base::data()[position]; }
+  const T& operator[](index_t position) const { return base::data()[position]; }
+};
+
+}  // namespace weft::detail

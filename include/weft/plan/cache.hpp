@@ -1,0 +1,85 @@
+// Keeps things that are costly to derive, such as packed weights and resize tables.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include <weft/base/ints.hpp>
+#include <weft/base/ref.hpp>
+#include <weft/plan/bookkeeping.hpp>
+
+namespace weft::detail {
+
+// Everything that a derived value depends on, as words.
+class cache_key {
+ public:
+  cache_key() { words_.reserve(64); }
+
+  cache_key& add(std::initializer_list<index_t> words) {
+    for (const index_t word : words) words_.push_back(word);
+    return *this;
+  }
+  cache_key& add_list(const ints& values) {
+    add({rank_of(values)});
+    for (const index_t word : values) add({word});
+    return *this;
+  }
+  cache_key& add_address(const void* address) {
+    return add({static_cast<index_t>(reinterpret_cast<std::intptr_t>(address))});
+  }
+
+  bool operator==(const cache_key& other) const { return words_ == other.words_; }
+
+ private:
+  list<index_t> words_;
+};
+
+// Thread-safe. The least recently used value goes when there are more than `capacity`.
+class cache {
+ public:
+  explicit cache(index_t capacity) : capacity_(capacity) {}
+
+  // `make` returns a ref<T>. It runs unlocked, so two threads may both make an equal value.
+  template <class T, class Make>
+  ref<T> get(cache_key key, const Make& make) const {
+    static const char type_identity = 0;
+    key.add_address(&type_identity);
+    if (const ref<counted> found = find(key)) return ref<T>(static_cast<T*>(found.get()));
+    ref<T> made = make();
+    insert(std::move(key), made);
+    return made;
+  }
+
+ private:
+  struct entry {
+    cache_key key;
+    ref<counted> value;
+    index_t last_use;
+  };
+
+  ref<counted> find(const cache_key& key) const {
+    const bookkeeping_lock lock;
+    for (entry& candidate : entries_) {
+      if (candidate.key != key) continue;
+      candidate.last_use = ++clock_;
+      return candidate.value;
+    }
+    return {};
+  }
+
+  void insert(cache_key key, ref<counted> value) const {
+    // Outlives the lock: the evicted value ends up here, and releasing it takes the lock too.
+    entry added{std::move(key), std::move(value), 0};
+    const bookkeeping_lock lock;
+    added.last_use = ++clock_;
+    if (entries_.size() < capacity_) entries_.emplace_back();
+    std::swap(added, *std::min_element(entries_.begin(), entries_.end(),
+                                       [](auto& a, auto& b) { return a.last_use < b.last_use; }));
+  }
+
+  index_t capacity_;
+  mutable index_t clock_ = 0;
+  mutable list<entry> entries_;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,191 @@
+// The geometry of conv and deconv, as a set of plain sliding windows.
+//
+// The outputs of a deconvolution fall into `stride` phases along each axis, and each phase is a
+// small convolution with some of the taps, so no inserted zero is ever multiplied. Neighbouring
+// phases that read the same inputs share a window, where they act as further output channels.
+// A convolution is the case of one window with one phase.
+#pragma once
+
+#include <numeric>
+
+#include <weft/plan/joint_axes.hpp>
+
+namespace weft::detail {
+
+// Fewer spatial axes are padded in front with unit ones.
+inline constexpr int spatial_rank = 3;
+
+struct convolution_axis {
+  index_t input = 1;
+  index_t output = 1;
+  index_t kernel = 1;
+  index_t stride = 1;
+  index_t padding = 0;  // at the low end
+  index_t dilation = 1;
+};
+
+struct convolution_node : heavy_node {
+  using heavy_node::heavy_node;
+
+  bool transposed = false;
+  bool weights_in_out = false;
+  index_t groups = 1;
+  std::array<convolution_axis, spatial_rank> axes;
+};
+
+// For position q < positions, phase p < phases and tap t < taps:
+//   output[first_output + q * output_step + p] +=
+//       input[first_input + q * input_step + t * tap_input_step] *
+//       weights[first_weight + p + t * tap_weight_step]
+// Inputs outside the tensor are zero. Outputs outside it are dropped, and arise only at the first
+// and last position of a window of several phases. Every output is in exactly one window.
+struct window_axis {
+  index_t positions;
+  index_t phases;
+  index_t taps;  // 0 for outputs that no tap reaches
+  index_t first_output, output_step;
+  index_t first_input, input_step, tap_input_step;  // both steps are positive
+  index_t first_weight, tap_weight_step;
+};
+
+// One GEMM for each group: rows are (image, position), columns (phase, output channel), and the
+// sum runs over (tap, input channel).
+struct window {
+  std::array<window_axis, spatial_rank> axes;
+
+  index_t positions() const { return axes[0].positions * axes[1].positions * axes[2].positions; }
+  index_t phases() const { return axes[0].phases * axes[1].phases * axes[2].phases; }
+  index_t taps() const { return axes[0].taps * axes[1].taps * axes[2].taps; }
+};
+
+// After arrange_convolution, the epilogue and factor 0 have the axes [N, C, z, y, x], and
+// factor 1 has [group, output channel, input channel, z, y, x].
+struct convolution_geometry {
+  index_t images;
+  index_t groups;
+  index_t inputs_per_group;  // may be 0
+  index_t outputs_per_group;
+  std::array<convolution_axis, spatial_rank> axes;
+  list<window> windows;
+};
+
+inline window_axis phase_window(const convolution_axis& axis, index_t phase) {
+  const index_t common = std::gcd(axis.stride, axis.dilation);
+  const index_t tap_period = axis.stride / common;
+  index_t tap = axis.dilation == 1 ? phase : 0;
+  while (tap < axis.kernel && tap * axis.dilation % axis.stride != phase) ++tap;
+  const index_t taps = tap < axis.kernel ? ceil_div(axis.kernel - tap, tap_period) : 0;
+  // Taps are listed from the last, so that inputs ascend.
+  const index_t last_tap = tap + (taps - 1) * tap_period;
+  const index_t first = ceil_div(axis.padding - phase, axis.stride);
+  const index_t end = ceil_div(axis.output + axis.padding - phase, axis.stride);
+  return {.positions = end - first,
+          .phases = 1,
+          .taps = taps,
+          .first_output = first * axis.stride + phase - axis.padding,
+          .output_step = axis.stride,
+          .first_input = taps > 0 ? first - last_tap * axis.dilation / axis.stride : first,
+          .input_step = 1,
+          .tap_input_step = axis.dilation / common,
+          .first_weight = last_tap,
+          .tap_weight_step = -tap_period};
+}
+
+// Adds `next` to `run` as one more phase, if the two read the same inputs. Cropping can leave them
+// covering different positions; with `widen`, the run then covers both.
+inline bool share_window(window_axis& run, const window_axis& next, bool widen) {
+  const index_t shift = next.first_input - run.first_input;
+  if (next.taps != run.taps ||
+      (run.taps > 0 && next.first_weight != run.first_weight + run.phases) ||
+      next.first_output != run.first_output + shift * run.output_step + run.phases ||
+      (!widen && (shift != 0 || next.positions != run.positions))) {
+    return false;
+  }
+  const index_t begin = std::min<index_t>(0, shift);
+  run.positions = std::max(run.positions, shift + next.positions) - begin;
+  run.first_input += begin;
+  run.first_output += begin * run.output_step;
+  ++run.phases;
+  return true;
+}
+
+inline list<window_axis> windows_along(convolution_axis axis, bool transposed, bool widen) {
+  if (!transposed) {
+    return {{axis.output, 1, axis.kernel, 0, 1, -axis.padding, axis.stride, axis.dilation, 0, 1}};
+  }
+  // A lone input never steps, so any stride will do. This one gives each tap its own phase.
+  if (axis.input == 1) {
+    axis.stride = std::max(axis.output + axis.padding, (axis.kernel - 1) * axis.dilation + 1);
+  }
+  list<window_axis> runs;
+  for (index_t phase = 0; phase < axis.stride; ++phase) {
+    const window_axis next = phase_window(axis, phase);
+    if (next.positions <= 0) continue;
+    if (runs.empty() || !share_window(runs.back(), next, widen)) runs.push_back(next);
+  }
+  return runs;
+}
+
+inline list<window> windows_of(const convolution_node& node, bool widen) {
+  const list<window_axis> along_z = windows_along(node.axes[0], node.transposed, widen);
+  const list<window_axis> along_y = windows_along(node.axes[1], node.transposed, widen);
+  const list<window_axis> along_x = windows_along(node.axes[2], node.transposed, widen);
+  list<window> windows;
+  windows.reserve(to_size(along_z.size() * along_y.size() * along_x.size()));
+  for (const window_axis& z : along_z) {
+    for (const window_axis& y : along_y) {
+      for (const window_axis& x : along_x) windows.push_back({{z, y, x}});
+    }
+  }
+  return windows;
+}
+
+// `column_tile` is the multiple that the back end pads a GEMM's columns to. Wider windows waste
+// less of that padding and more positions, and the cheaper kind is taken.
+inline convolution_geometry arrange_convolution(pass& work, index_t column_tile) {
+  const auto& node = static_cast<const convolution_node&>(*work.heavy);
+  const ints& input_shape = node.inputs[0]->shape();
+  convolution_geometry geometry{input_shape[0],
+                                node.groups,
+                                input_shape[1] / node.groups,
+                                node.shape()[1] / node.groups,
+                                node.axes,
+                                windows_of(node, false)};
+
+  ints& weights = work.factors[1].strides;
+  const index_t group_stride =
+      weights[0] * (node.weights_in_out ? geometry.inputs_per_group : geometry.outputs_per_group);
+  if (node.weights_in_out) std::swap(weights[0], weights[1]);
+  joint_axes axes(work.epilogue);
+  axes.add(work.factors[0].strides).add(weights);
+  while (work.epilogue.rank() < 2 + spatial_rank) axes.insert_unit(2);
+  insert_at(weights, 0, group_stride);
+
+  if (geometry.windows.size() == 1) return geometry;
+  const auto cost = [&](const list<window>& windows) {
+    index_t total = 0;
+    for (const window& each : windows) {
+      total += each.positions() * each.taps() *
+               round_up(each.phases() * geometry.outputs_per_group, column_tile);
+    }
+    return total;
+  };
+  list<window> wide = windows_of(node, true);
+  if (cost(wide) <= cost(geometry.windows)) geometry.windows = std::move(wide);
+  return geometry;
+}
+
+// Everything that a packed form of the weights depends on, apart from the back end's tiles.
+inline cache_key packed_weights_key(const operand& weights, const convolution_geometry& geometry) {
+  cache_key key;
+  key.add({weights.offset, geometry.groups, geometry.inputs_per_group, geometry.outputs_per_group});
+  key.add_list(weights.strides);
+  for (const window& each : geometry.windows) {
+    for (const window_axis& axis : each.axes) {
+      key.add({axis.phases, axis.taps, axis.first_weight, axis.tap_weight_step});
+    }
+  }
+  return key;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,54 @@
+// A tree of elementwise operations with its C++ type erased. There is one constant formula for
+// each such type, so its address identifies it.
+#pragma once
+
+#include <span>
+
+#include <weft/base/dtype.hpp>
+
+namespace weft::detail {
+
+struct pass;
+using cpu_kernel = void (*)(pass&);
+
+namespace cpu {
+struct compiled_formula;
+}
+
+// Larger trees are cut into several formulas, which the planner fuses again as far as it can.
+inline constexpr int max_formula_inputs = 16;
+inline constexpr int max_formula_scalars = 16;
+
+// One step of a formula in postfix order.
+struct instruction {
+  enum class action : std::uint8_t {
+    input,   // push the next input
+    scalar,  // push the next scalar
+    apply,   // pop `arity` values and push `opencl` of them
+  };
+
+  action what;
+  // The value is held in working_type(type), and lies in the range of `type`.
+  dtype type;
+  std::uint8_t arity;
+  // An OpenCL C expression. $0, $1 and $2 are names of the arguments, $T is the C name of `type`
+  // (uchar for bool), $W of its working type and $U of the unsigned form of that. It may call
+  // `float round_to_half(float)`. Floating literals are written with the suffix $f.
+  const char* opencl;
+};
+
+struct formula {
+  std::span<const instruction> instructions;
+  int inputs;
+  int scalars;
+  // No division or maths function, so that computing a value several times is no loss.
+  bool is_cheap;
+  // Runs a pass that has no heavy operation.
+  cpu_kernel run_on_cpu;
+  const cpu::compiled_formula* cpu;
+
+  dtype result_type() const { return working_type(instructions.back().type); }
+  bool is_copy() const { return instructions.size() == 1 && inputs == 1; }
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,63 @@
+// One block of memory on a device, shared by the tensors that view it.
+#pragma once
+
+#include <memory>
+
+#include <weft/plan/backend.hpp>
+#include <weft/plan/cache.hpp>
+
+namespace weft::detail {
+
+class storage : public counted {
+ public:
+  // Memory from the device's pool, which `allocate` fetches.
+  storage(backend& on, index_t byte_count) : home_(&on), bytes_(byte_count) {}
+
+  // The caller's memory. `owner` may be empty.
+  storage(backend& on, void* buffer, std::shared_ptr<const void> owner)
+      : home_(&on), buffer_(buffer), pooled_(false), owner_(std::move(owner)) {}
+
+  ~storage() override { deallocate(); }
+
+  void allocate() {
+    if (buffer_ != nullptr || !pooled_) return;
+    buffer_ = home_->pool.take(bytes_);
+    if (buffer_ == nullptr) {
+      fail<out_of_memory>({"allocate: ", home_->about.name, " has no room for ", bytes_, " bytes"});
+    }
+  }
+
+  // Safe with work still queued, since queues run in order.
+  void deallocate() noexcept {
+    if (buffer_ != nullptr && pooled_) home_->pool.give(std::exchange(buffer_, nullptr), bytes_);
+  }
+
+  backend& home() const { return *home_; }
+  // A host pointer or a cl_mem.
+  void* buffer() const { return buffer_; }
+  bool is_borrowed() const { return !pooled_; }
+
+  // Why writing is refused, or null.
+  const char* read_only_because = nullptr;
+  // The values never change, so back ends may keep `packed_forms` of them.
+  bool frozen = false;
+  cache packed_forms{256};
+  // Set for a borrowed OpenCL sub-buffer, which overlaps whatever else is cut from its parent.
+  const void* parent_buffer = nullptr;
+  index_t byte_offset_in_parent = 0;
+
+ private:
+  ref<backend> home_;
+  void* buffer_ = nullptr;
+  index_t bytes_ = 0;
+  bool pooled_ = true;
+  std::shared_ptr<const void> owner_;
+};
+
+inline ref<storage> allocate_storage(backend& on, index_t bytes) {
+  auto memory = make_ref<storage>(on, bytes);
+  memory->allocate();
+  return memory;
+}
+
+}  // namespace weft::detail
