@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.21)
+project(weft VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Lazy tensor expressions on the CPU and on OpenCL devices")
+
+include(GNUInstallDirs)
+include(cmake/weft-dependencies.cmake)
+
+option(WEFT_OPENCL_DYNAMIC "Load OpenCL at run time, so that programs start without it" OFF)
+option(WEFT_INSTALL "Add the install and packaging rules" ${PROJECT_IS_TOP_LEVEL})
+
+weft_find_core_dependencies(missing)
+if(missing)
+  message(FATAL_ERROR "${missing}")
+endif()
+
+add_library(weft_core INTERFACE)
+add_library(weft::core ALIAS weft_core)
+set_target_properties(weft_core PROPERTIES EXPORT_NAME core)
+target_compile_features(weft_core INTERFACE cxx_std_20)
+target_include_directories(weft_core INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(weft_core INTERFACE xsimd Threads::Threads)
+
+# Always installed: whether OpenCL is there is for the machine that uses the package to find out.
+add_library(weft INTERFACE)
+target_link_libraries(weft INTERFACE weft_core)
+weft_attach_opencl(weft missing)
+if(missing)
+  message(STATUS "${missing}")
+else()
+  add_library(weft::weft ALIAS weft)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/development.cmake)
+endif()

@@ -1,0 +1,47 @@
+# Finds what the library needs. The source tree and the installed package both use this file.
+
+# Sets `missing` to a message, or to nothing if weft::core has all that it needs.
+function(weft_find_core_dependencies missing)
+  set(${missing} "" PARENT_SCOPE)
+  find_package(Threads QUIET)
+  if(NOT TARGET xsimd)
+    find_package(xsimd CONFIG QUIET)
+  endif()
+  if(NOT TARGET xsimd)
+    set(${missing} "weft needs xsimd 8.1 or later. Install libxsimd-dev (Debian) or xsimd \
+(conda-forge), or add its prefix to CMAKE_PREFIX_PATH." PARENT_SCOPE)
+  elseif(NOT TARGET Threads::Threads)
+    set(${missing} "weft needs POSIX threads, and the compiler has none." PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Gives `target` Boost.Compute and OpenCL, or sets `missing` to a message.
+function(weft_attach_opencl target missing)
+  find_package(Boost CONFIG QUIET)
+  find_package(OpenCL QUIET)
+  set(needs "")
+  if(NOT TARGET Boost::headers)
+    list(APPEND needs "Boost's headers (Debian: libboost-dev; conda-forge: libboost-devel)")
+  endif()
+  if(WEFT_OPENCL_DYNAMIC AND NOT OpenCL_INCLUDE_DIR)
+    list(APPEND needs "OpenCL's headers (Debian: opencl-headers; conda-forge: opencl-headers)")
+  elseif(NOT WEFT_OPENCL_DYNAMIC AND NOT TARGET OpenCL::OpenCL)
+    list(APPEND needs "OpenCL (Debian: ocl-icd-opencl-dev; conda-forge: ocl-icd, opencl-headers)")
+  endif()
+  if(needs)
+    list(JOIN needs " and " needs)
+    set(${missing} "weft::weft is left out: it needs ${needs}. weft::core works without."
+        PARENT_SCOPE)
+    return()
+  endif()
+
+  set(${missing} "" PARENT_SCOPE)
+  target_link_libraries(${target} INTERFACE $<BUILD_INTERFACE:Boost::headers>)
+  if(WEFT_OPENCL_DYNAMIC)
+    target_compile_definitions(${target} INTERFACE $<BUILD_INTERFACE:WEFT_OPENCL_DYNAMIC>)
+    target_include_directories(${target} SYSTEM INTERFACE $<BUILD_INTERFACE:${OpenCL_INCLUDE_DIR}>)
+    target_link_libraries(${target} INTERFACE $<BUILD_INTERFACE:${CMAKE_DL_LIBS}>)
+  else()
+    target_link_libraries(${target} INTERFACE $<BUILD_INTERFACE:OpenCL::OpenCL>)
+  endif()
+endfunction()
