@@ -1,0 +1,43 @@
+# Shared by the scripts: where the checkout is, installing packages, configuring and building.
+# shellcheck shell=bash
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+jobs=${WEFT_JOBS:-$(getconf _NPROCESSORS_ONLN)}
+
+die() {
+  echo "$(basename "$0"): $*" >&2
+  exit 1
+}
+
+# Prints the comment at the top of the running script.
+usage() {
+  sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"
+}
+
+# require GROUP...: see scripts/install-dependencies.
+require() {
+  "$root/scripts/install-dependencies" "$@" >&2
+}
+
+# configure FOLDER [CMAKE ARGUMENT...]: silent unless it fails.
+configure() {
+  local folder=$1 first=()
+  shift
+  if [[ ! -e $folder/CMakeCache.txt ]]; then
+    if command -v ninja >/dev/null; then first+=(-G Ninja); fi
+    if command -v ccache >/dev/null; then first+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
+  fi
+  mkdir -p "$folder"
+  cmake -S "$root" -B "$folder" "${first[@]}" "$@" >"$folder/configure.log" 2>&1 || {
+    cat "$folder/configure.log" >&2
+    return 1
+  }
+}
+
+# build FOLDER [TARGET...]
+build() {
+  local folder=$1
+  shift
+  cmake --build "$folder" --parallel "$jobs" ${1:+--target "$@"} >&2
+}
