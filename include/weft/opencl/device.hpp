@@ -1,0 +1,222 @@
+// An OpenCL device behind one in-order queue: its buffers, transfers and kernel launches.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+
+#include <weft/opencl/fork.hpp>
+#include <weft/opencl/program_cache.hpp>
+#include <weft/opencl/staging.hpp>
+#include <weft/plan/variants.hpp>
+
+namespace weft::detail::opencl {
+
+// A kernel turned out to allow smaller groups than its device does. device::group_size() has been
+// lowered, so choosing the kernel again will do better.
+struct group_too_large : device_error {
+  using device_error::device_error;
+};
+
+struct kernel_arguments {
+  std::span<const cl_mem> buffers;
+  std::span<const scalar_bits> numbers;
+};
+
+class device : public backend {
+ public:
+  explicit device(const compute::command_queue& queue)
+      : backend(properties_of(queue.get_device())),
+        limits(limits_of(queue.get_device())),
+        driver_(std::make_unique<driver_objects>(queue, limits, programs_built)),
+        group_limit_(limits.group_size) {}
+
+  ~device() override {
+    pool.trim();
+    if (is_forked_child) {
+      [[maybe_unused]] const auto* abandoned = driver_.release();
+    } else {
+      clFinish(queue().get());
+    }
+  }
+
+  const compute::command_queue& queue() const { return driver_->queue; }
+  const compute::context& context() const { return driver_->context; }
+
+  // The largest power of two, up to `wanted`, that a group may have.
+  index_t group_size(index_t wanted) const {
+    return static_cast<index_t>(std::bit_floor(to_size(std::min(wanted, group_limit_.load()))));
+  }
+
+  bool may_use_ptx() const { return limits.nvidia_capability > 0 && level_cap() > portable_level; }
+
+  void launch(const recipe& wanted, const kernel_arguments& arguments, index_t groups) {
+    check_not_forked(wanted.name);
+    cl_kernel kernel = driver_->programs.kernel_for(wanted);
+    compute::event overdue;
+    const cl_int status =
+        with_room([&] { return enqueue(kernel, wanted, arguments, groups, overdue); });
+    if (status == CL_INVALID_WORK_GROUP_SIZE || status == CL_OUT_OF_RESOURCES) {
+      check_group_size(kernel, wanted);
+    }
+    check(wanted.name, status);
+    if (overdue.get() != nullptr) check(wanted.name, clWaitForEvents(1, &overdue.get()));
+  }
+
+  void sync() override {
+    check_not_forked("sync");
+    check("sync", clFinish(queue().get()));
+  }
+
+  void upload(void* buffer, index_t byte_offset, const void* from, index_t bytes) override {
+    auto* const memory = static_cast<cl_mem>(buffer);
+    transfer("upload", bytes, [&](staging_area* staging) {
+      if (staging != nullptr) {
+        return staging->upload(memory, byte_offset, static_cast<const char*>(from), bytes);
+      }
+      return clEnqueueWriteBuffer(queue().get(), memory, CL_TRUE, to_size(byte_offset),
+                                  to_size(bytes), from, 0, nullptr, nullptr);
+    });
+  }
+
+  void download(void* buffer, index_t byte_offset, void* to, index_t bytes) override {
+    auto* const memory = static_cast<cl_mem>(buffer);
+    transfer("download", bytes, [&](staging_area* staging) {
+      if (staging != nullptr) {
+        return staging->download(memory, byte_offset, static_cast<char*>(to), bytes);
+      }
+      return clEnqueueReadBuffer(queue().get(), memory, CL_TRUE, to_size(byte_offset),
+                                 to_size(bytes), to, 0, nullptr, nullptr);
+    });
+  }
+
+  void* create_buffer(index_t bytes) override {
+    check_not_forked("allocate");
+    cl_int status = CL_SUCCESS;
+    cl_mem made =
+        clCreateBuffer(context().get(), CL_MEM_READ_WRITE, to_size(bytes), nullptr, &status);
+    if (means_no_room(status) || status == CL_OUT_OF_RESOURCES) return nullptr;
+    check("allocate", status);
+    return made;
+  }
+
+  void destroy_buffer(void* buffer, index_t /*bytes*/) noexcept override {
+    if (!is_forked_child) clReleaseMemObject(static_cast<cl_mem>(buffer));
+  }
+
+  const device_limits limits;
+  // For what kernels find out about the device, once. A value must not hold on to the device.
+  const cache findings{16};
+
+ private:
+  // A loop that never reads a result would otherwise queue without bound.
+  static constexpr index_t launches_between_marks = 2048;
+
+  // Kept together so that a forked child can walk away from them.
+  struct driver_objects {
+    driver_objects(const compute::command_queue& commands, const device_limits& limits,
+                   std::atomic<index_t>& programs_built)
+        : queue(commands),
+          context(commands.get_context()),
+          programs(context, commands.get_device(), limits, programs_built) {}
+
+    compute::command_queue queue;
+    compute::context context;
+    program_cache programs;
+    std::mutex launch_mutex;  // a kernel's arguments are shared state until it is enqueued
+    compute::event last_mark;
+    std::mutex staging_mutex;
+    std::optional<staging_area> staging;
+  };
+
+  static properties properties_of(const compute::device& id) {
+    return {.name = id.name(),
+            .has_double = id.supports_extension("cl_khr_fp64"),
+            .largest_buffer = static_cast<index_t>(id.max_memory_alloc_size()),
+            .most_idle_bytes = static_cast<index_t>(id.global_memory_size() / 4)};
+  }
+
+  // Drivers allocate a buffer when it is first used, so any command can run out of memory.
+  template <class Command>
+  cl_int with_room(const Command& command) {
+    const cl_int status = command();
+    if (!means_no_room(status) && status != CL_OUT_OF_RESOURCES) return status;
+    pool.trim();
+    clFinish(queue().get());  // a released buffer is freed once its commands are done
+    return command();
+  }
+
+  // Sets `overdue` to an old launch that should be waited for before queueing more.
+  cl_int enqueue(cl_kernel kernel, const recipe& wanted, const kernel_arguments& arguments,
+                 index_t groups, compute::event& overdue) {
+    const void* numbers = arguments.numbers.data();
+    std::size_t number_bytes = arguments.numbers.size_bytes();
+    cl_int status = CL_SUCCESS;
+    compute::buffer spilled;
+    if (wanted.has_spilled) {
+      spilled =
+          compute::buffer(clCreateBuffer(context().get(), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                                         number_bytes, const_cast<void*>(numbers), &status),
+                          false);
+      numbers = &spilled.get();
+      number_bytes = sizeof(cl_mem);
+    }
+
+    const std::lock_guard lock(driver_->launch_mutex);
+    cl_uint position = 0;
+    const auto set_next = [&](std::size_t bytes, const void* value) {
+      if (status == CL_SUCCESS) status = clSetKernelArg(kernel, position++, bytes, value);
+    };
+    for (const cl_mem& buffer : arguments.buffers) set_next(sizeof(cl_mem), &buffer);
+    set_next(number_bytes, numbers);
+    if (status != CL_SUCCESS) return status;
+
+    const std::size_t local = to_size(wanted.group_size);
+    const std::size_t global = local * to_size(groups);
+    const bool is_marked = (kernels_launched + 1) % launches_between_marks == 0;
+    compute::event mark;
+    status = clEnqueueNDRangeKernel(queue().get(), kernel, 1, nullptr, &global, &local, 0, nullptr,
+                                    is_marked ? &mark.get() : nullptr);
+    if (status != CL_SUCCESS) return status;
+    ++kernels_launched;
+    if (is_marked) overdue = std::exchange(driver_->last_mark, std::move(mark));
+    return status;
+  }
+
+  [[gnu::cold]] void check_group_size(cl_kernel kernel, const recipe& wanted) {
+    const auto allowed = static_cast<index_t>(translating_errors(wanted.name, [&] {
+      return compute::kernel(kernel).get_work_group_info<std::size_t>(queue().get_device(),
+                                                                      CL_KERNEL_WORK_GROUP_SIZE);
+    }));
+    if (allowed >= wanted.group_size) return;
+    group_limit_ = std::min(group_limit_.load(), allowed);
+    fail<group_too_large>({wanted.name, ": needs groups of ", wanted.group_size, ", but ",
+                           about.name, " allows it only ", allowed});
+  }
+
+  // Calls `copy` with the staging area, or with null where the driver should copy directly.
+  template <class Copy>
+  void transfer(const char* operation, index_t bytes, const Copy& copy) {
+    check_not_forked(operation);
+    std::unique_lock lock(driver_->staging_mutex, std::defer_lock);
+    const bool is_staged = choose_whether(!limits.shares_host_memory &&
+                                          bytes >= staging_area::least_worthwhile_bytes) &&
+                           lock.try_lock() && has_staging_area();
+    check(operation, with_room([&] { return copy(is_staged ? &*driver_->staging : nullptr); }));
+  }
+
+  bool has_staging_area() {
+    try {
+      if (!driver_->staging) driver_->staging.emplace(queue());
+      return true;
+    } catch (const compute::opencl_error&) {
+      return false;  // pinned memory is scarce, and only a matter of speed
+    }
+  }
+
+  std::unique_ptr<driver_objects> driver_;
+  std::atomic<index_t> group_limit_;
+};
+
+}  // namespace weft::detail::opencl

@@ -1,0 +1,23 @@
+// Drivers do not survive fork(): their threads are gone in the child, so any call may hang there.
+#pragma once
+
+#include <pthread.h>
+#include <atomic>
+
+#include <weft/base/error.hpp>
+
+namespace weft::detail::opencl {
+
+// Whether this process was forked from one that had used OpenCL.
+inline std::atomic<bool> is_forked_child{false};
+
+// Goes before every use of the driver, and before taking any lock that is held around one.
+inline void check_not_forked(const char* operation) {
+  [[maybe_unused]] static const int registered =
+      pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
+  if (!is_forked_child) return;
+  fail<device_error>({operation, ": OpenCL cannot be used in a process that was forked after its ",
+                      "parent had used it: use cpu() here, or fork first"});
+}
+
+}  // namespace weft::detail::opencl

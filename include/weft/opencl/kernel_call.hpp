@@ -1,0 +1,243 @@
+// Collects what one kernel needs, and launches it. No text is handled unless the program is new.
+//
+// A kernel's file defines its entry as `KERNEL { ... }`. Helper functions take `PARAMS` and are
+// passed `ARGS`, which stand for the buffers and for `p`, the struct of sizes and scalars. Indices
+// are `offset_t`, which has 32 bits while every size and offset given here is under 2^30.
+// kernels/prelude.cl has the rest. All names must be string literals.
+#pragma once
+
+#include <bit>
+
+#include <weft/opencl/launcher.hpp>
+
+namespace weft::detail::opencl {
+
+// The alignment in bytes of the widest accesses that cover `width` elements.
+inline index_t access_bytes(dtype type, int width) {
+  const index_t bytes = width * size_of(type);
+  return std::min<index_t>(bytes & -bytes, 16);
+}
+
+// Whether the lanes could be moved as whole words, given a suitable offset.
+inline bool has_aligned_strides(const operand& of, const ints& shape, lanes visit) {
+  const index_t bytes = access_bytes(of.type, visit.width);
+  if (visit.width == 1 || bytes < 4 || of.strides[visit.axis] != 1) return false;
+  const index_t misfit = bytes / size_of(of.type) - 1;
+  for (int axis = 0; axis < rank_of(shape); ++axis) {
+    if (axis != visit.axis && shape[axis] > 1 && (of.strides[axis] & misfit) != 0) return false;
+  }
+  return true;
+}
+
+inline spacing spacing_of(const operand& of, const ints& shape, lanes visit) {
+  if (of.strides[visit.axis] == 0) return spacing::broadcast;
+  if (of.strides[visit.axis] != 1) return spacing::strided;
+  const index_t start = of.memory->byte_offset_in_parent + of.offset * size_of(of.type);
+  const bool starts_aligned = (start & (access_bytes(of.type, visit.width) - 1)) == 0;
+  return starts_aligned && has_aligned_strides(of, shape, visit) ? spacing::aligned
+                                                                 : spacing::consecutive;
+}
+
+// A prologue that only loads `from`.
+inline fused_work loading(const operand& from, const ints& shape) {
+  return {shape, {from}, {}, {value_source::origin::operand, 0}};
+}
+
+// An epilogue that only stores to `to`.
+inline fused_work storing(const operand& to, const ints& shape) {
+  return {shape, {to}, {}, {value_source::origin::heavy, 0}};
+}
+
+// The working type of what a prologue gives.
+inline dtype result_type(const fused_work& work) {
+  const bool is_plain = work.result.from == value_source::origin::operand;
+  return is_plain ? working_type(work.operands[work.result.index].type)
+                  : work.stages[work.result.index].code->result_type();
+}
+
+class kernel_call {
+  using kind = ingredient::kind;
+
+ public:
+  kernel_call(launcher& on, const char* name) : on_(on) {
+    recipe_.name = name;
+    recipe_.ingredients.reserve(32);
+    recipe_.fused.reserve(2);
+    buffers_.reserve(8);
+    memories_.reserve(8);
+    numbers_.reserve(64);
+  }
+
+  // OpenCL C. The pieces follow the generated code, in the order given.
+  kernel_call& text(const char* source) { return add({kind::text, source}); }
+
+  // `#define name value`. Each new value builds a new program.
+  kernel_call& define(const char* name, index_t value) {
+    return add({kind::constant, name, dtype::i32, value});
+  }
+
+  // `typedef ... name`, as memory holds the type: half is ushort.
+  kernel_call& type(const char* name, dtype is) { return add({kind::type, name, is}); }
+
+  // `offset_t p.name`
+  kernel_call& size(const char* name, index_t value) {
+    push_size(value);
+    return add({kind::size, name});
+  }
+
+  // `divisor p.name`, for divide() and peel(). The value is positive.
+  kernel_call& divisor(const char* name, index_t value) {
+    push_divisor(value);
+    return add({kind::divisor, name});
+  }
+
+  // `p.name`, as float or double.
+  kernel_call& scalar(const char* name, dtype is, double value) {
+    numbers_.push_back(is == dtype::f64 ? scalar_bits(value)
+                                        : scalar_bits(static_cast<float>(value)));
+    return add({kind::scalar, name, is});
+  }
+
+  // `void name(PARAMS, offset_t flat, offset_t* at)` sets at[first] to at[last - 1] from a
+  // row-major index into those axes. It does not wrap the first, so that can be checked for range.
+  kernel_call& axes(const char* name, const ints& shape, int first, int last) {
+    for (int axis = last - 1; axis > first; --axis) push_divisor(std::max<index_t>(shape[axis], 1));
+    reaches(product(shape, first, last));
+    return add({kind::axes, name, dtype::i32, first, last});
+  }
+
+  // `global const T* name`, of which the kernel stays within the first `elements`.
+  kernel_call& reads(const char* name, const storage& memory, dtype of, index_t elements) {
+    push_buffer(memory, false, elements);
+    return add({kind::read_buffer, name, of});
+  }
+
+  // `global T* name`
+  kernel_call& writes(const char* name, const storage& memory, dtype of, index_t elements) {
+    push_buffer(memory, true, elements);
+    return add({kind::written_buffer, name, of});
+  }
+
+  // `void name(PARAMS, const offset_t* at, offset_t count, name_t* values)` computes the lanes
+  // that start at the coordinates `at`, of which there are `name_rank`. Only the first `count`
+  // lanes touch memory, and the rest are unspecified. A constant count leaves no branch behind.
+  kernel_call& prologue(const char* name, const fused_work& work, lanes visit) {
+    return add_fused({kind::prologue, name, result_type(work)}, work, visit);
+  }
+
+  // The same, but takes the heavy operation's values, of working_type(heavy), and stores results.
+  kernel_call& epilogue(const char* name, const fused_work& work, lanes visit, dtype heavy) {
+    return add_fused({kind::epilogue, name, working_type(heavy)}, work, visit);
+  }
+
+  // Declares a further index that offset_t has to hold.
+  kernel_call& reaches(index_t index) {
+    farthest_ = std::max(farthest_, magnitude(index));
+    return *this;
+  }
+
+  kernel_call& rewritten_by(program_rewriter rewrite) {
+    recipe_.rewrite = rewrite;
+    return *this;
+  }
+
+  // Grids have one dimension, the only one that may pass 65,535 groups on every device.
+  void launch(index_t groups, index_t group_size) {
+    numbers_.emplace_back();  // the struct's closing field
+    reaches(groups * group_size);
+    recipe_.group_size = group_size;
+    recipe_.has_wide_offsets = farthest_ >= narrow_limit || choose_whether(false, wide_variant);
+    recipe_.has_aliases = has_aliases();
+    recipe_.has_spilled = 8 * (buffers_.size() + numbers_.size()) > on_.dev.limits.argument_bytes;
+    recipe_.may_use_ptx = on_.dev.may_use_ptx();
+    if (groups > 0) on_.launch(recipe_, {buffers_, numbers_}, groups);
+  }
+
+ private:
+  // Leaves room for a tile to overshoot, and for the sum of two offsets.
+  static constexpr index_t narrow_limit = index_t{1} << 30;
+  // The first forced variant that has 64-bit offsets.
+  static constexpr int wide_variant = 11;
+
+  struct memory_use {
+    const void* space;
+    bool is_written;
+  };
+
+  kernel_call& add(const ingredient& next) {
+    recipe_.ingredients.push_back(next);
+    return *this;
+  }
+
+  // A kernel with 32-bit offsets reads the low half.
+  void push_size(index_t value) {
+    numbers_.emplace_back(value);
+    reaches(value);
+  }
+
+  // Granlund and Montgomery's multiplier, which is exact for dividends under 2^31.
+  void push_divisor(index_t value) {
+    push_size(value);
+    const auto by = static_cast<std::uint64_t>(std::min(value, narrow_limit));
+    const auto shift = static_cast<std::uint64_t>(std::bit_width(by - 1));
+    const std::uint64_t multiplier = (((std::uint64_t{1} << shift) - by) << 32) / by + 1;
+    numbers_.emplace_back(multiplier | shift << 32);
+  }
+
+  void push_buffer(const storage& memory, bool is_written, index_t elements) {
+    buffers_.push_back(static_cast<cl_mem>(memory.buffer()));
+    const void* space = memory.parent_buffer != nullptr ? memory.parent_buffer : memory.buffer();
+    memories_.push_back({space != nullptr ? space : &memory, is_written});
+    reaches(elements);
+  }
+
+  operand_recipe push_operand(const operand& each, const ints& shape, lanes visit,
+                              bool is_written) {
+    operand_recipe made{each.type, spacing_of(each, shape, visit), 0};
+    push_buffer(*each.memory, is_written, range_of(shape, each.strides, each.offset).last);
+    push_size(each.offset);
+    for (int axis = 0; axis < rank_of(shape); ++axis) {
+      const index_t stride = each.strides[axis];
+      if (stride == 0 || (axis == visit.axis && stride == 1)) continue;
+      made.strided_axes |= static_cast<std::uint16_t>(1U << axis);
+      push_size(stride);
+    }
+    return made;
+  }
+
+  kernel_call& add_fused(ingredient function, const fused_work& work, lanes visit) {
+    function.value = recipe_.fused.size();
+    recipe_.fused.push_back({work.rank(), visit, work.result, {}, {}});
+    fused_recipe& made = recipe_.fused.back();
+    made.operands.reserve(work.operands.capacity());
+    for (const operand& each : work.operands) {
+      const bool is_written = function.what == kind::epilogue && made.operands.empty();
+      made.operands.push_back(push_operand(each, work.shape, visit, is_written));
+    }
+    for (const stage& each : work.stages) {
+      made.stages.push_back({each.code, each.inputs});
+      numbers_.insert(numbers_.end(), each.scalars, each.scalars + each.code->scalars);
+    }
+    reaches(product(work.shape));
+    return add(function);
+  }
+
+  bool has_aliases() const {
+    for (const memory_use& written : memories_) {
+      if (!written.is_written) continue;
+      for (const memory_use& other : memories_) {
+        if (&other != &written && other.space == written.space) return true;
+      }
+    }
+    return false;
+  }
+
+  launcher& on_;
+  recipe recipe_;
+  list<cl_mem> buffers_;
+  list<memory_use> memories_;
+  list<scalar_bits> numbers_;
+  index_t farthest_ = 0;
+};
+
+}  // namespace weft::detail::opencl

@@ -1,0 +1,69 @@
+// What a device says about itself. Kernels and tiles are chosen from this and the shape alone.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <string_view>
+
+#include <weft/opencl/api.hpp>
+
+namespace weft::detail::opencl {
+
+// How much that is specific to NVIDIA may be used.
+inline constexpr int portable_level = 0;
+inline constexpr int mma_level = 1;
+inline constexpr int wgmma_level = 2;
+
+// Starts as WEFT_OPENCL_LEVEL, if that is set.
+inline std::atomic<int>& level_cap() {
+  static std::atomic<int> cap = [] {
+    const char* setting = std::getenv("WEFT_OPENCL_LEVEL");
+    const std::string_view name = setting != nullptr ? setting : "";
+    if (name == "portable") return portable_level;
+    if (name == "mma") return mma_level;
+    if (name == "wgmma" || name.empty()) return wgmma_level;
+    fail<device_error>({"WEFT_OPENCL_LEVEL is '", name, "', but must be portable, mma or wgmma"});
+  }();
+  return cap;
+}
+
+struct device_limits {
+  bool is_gpu;
+  bool shares_host_memory;
+  bool rounds_division;  // can divide floats and take their roots with correct rounding
+  index_t compute_units;
+  index_t megahertz;
+  index_t group_size;  // the most work-items in a one-dimensional group
+  index_t local_bytes;
+  index_t argument_bytes;
+  int nvidia_capability;  // 90 for compute capability 9.0, and 0 for other vendors
+};
+
+inline int nvidia_capability_of(const compute::device& id) {
+  constexpr cl_device_info major = 0x4000;
+  constexpr cl_device_info minor = 0x4001;
+  if (!id.supports_extension("cl_nv_device_attribute_query")) return 0;
+  // Other drivers for these cards answer the query too, but take no inline PTX.
+  if (id.platform().name() != "NVIDIA CUDA") return 0;
+  return static_cast<int>(10 * id.get_info<cl_uint>(major) + id.get_info<cl_uint>(minor));
+}
+
+inline device_limits limits_of(const compute::device& id) {
+  const auto item_sizes = id.get_info<std::vector<std::size_t>>(CL_DEVICE_MAX_WORK_ITEM_SIZES);
+  const auto float_features = id.get_info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG);
+  return {
+      .is_gpu = (id.type() & CL_DEVICE_TYPE_GPU) != 0,
+      .shares_host_memory = id.get_info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE,
+      .rounds_division = (float_features & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
+      .compute_units = id.compute_units(),
+      .megahertz = id.clock_frequency(),
+      .group_size = static_cast<index_t>(std::min(id.max_work_group_size(), item_sizes.at(0))),
+      .local_bytes = static_cast<index_t>(id.local_memory_size()),
+      .argument_bytes =
+          static_cast<index_t>(id.get_info<std::size_t>(CL_DEVICE_MAX_PARAMETER_SIZE)),
+      .nvidia_capability = nvidia_capability_of(id),
+  };
+}
+
+}  // namespace weft::detail::opencl

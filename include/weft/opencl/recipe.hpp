@@ -1,0 +1,107 @@
+// All that a kernel's source depends on. Sizes, scalars and buffers are arguments, so a recipe
+// names them but does not hold their values. It is cheap to make and compare, and is the key of
+// the program cache. Names are string literals, compared by address.
+#pragma once
+
+#include <weft/opencl/api.hpp>
+#include <weft/plan/pass.hpp>
+
+namespace weft::detail::opencl {
+
+// A kernel visits `width` consecutive elements along `axis` at a time, from a multiple of `width`.
+struct lanes {
+  int axis = 0;
+  int width = 1;
+
+  bool operator==(const lanes&) const = default;
+};
+
+// How an operand's elements lie along the lanes.
+enum class spacing : std::uint8_t { broadcast, strided, consecutive, aligned };
+
+struct operand_recipe {
+  dtype type;
+  spacing along_lanes;
+  // Bit i is set if the stride of axis i is an argument. The others are 0, or 1 along the lanes.
+  std::uint16_t strided_axes;
+
+  bool operator==(const operand_recipe&) const = default;
+};
+
+struct stage_recipe {
+  const formula* code;
+  std::array<value_source, max_formula_inputs> inputs;
+
+  bool operator==(const stage_recipe&) const = default;
+};
+
+// A prologue or an epilogue, which becomes one function.
+struct fused_recipe {
+  int rank;
+  lanes visit;
+  value_source result;
+  list<operand_recipe> operands;
+  list<stage_recipe> stages;
+
+  bool operator==(const fused_recipe&) const = default;
+};
+
+// One thing that a kernel's text refers to. kernel_call says what each kind becomes.
+struct ingredient {
+  enum class kind : std::uint8_t {
+    text,
+    constant,
+    type,
+    size,
+    divisor,
+    scalar,
+    axes,
+    read_buffer,
+    written_buffer,
+    prologue,
+    epilogue,
+  };
+
+  kind what;
+  const char* name;
+  dtype type = dtype::i32;
+  // A constant's value, the first of some axes, or a position in recipe::fused.
+  index_t value = 0;
+  int end_axis = 0;
+
+  bool operator==(const ingredient&) const = default;
+};
+
+// Turns a built program into the one to run.
+using program_rewriter = compute::program (*)(const compute::program&);
+
+struct recipe {
+  const char* name = nullptr;
+  index_t group_size = 0;
+  bool has_wide_offsets = false;
+  bool has_aliases = false;  // a buffer that is written is also passed a second time
+  bool has_spilled = false;  // sizes and scalars are too many for arguments, and come in a buffer
+  bool may_use_ptx = false;
+  program_rewriter rewrite = nullptr;
+  list<ingredient> ingredients;
+  list<fused_recipe> fused;
+
+  bool operator==(const recipe&) const = default;
+};
+
+// Covers enough of a recipe to keep most of them apart.
+struct recipe_hash {
+  std::size_t operator()(const recipe& of) const {
+    auto hash = reinterpret_cast<std::uintptr_t>(of.name);
+    const auto mix = [&](auto word) { hash = hash * 31 + static_cast<std::uintptr_t>(word); };
+    for (const ingredient& each : of.ingredients) mix(each.value);
+    for (const fused_recipe& fused : of.fused) {
+      for (const operand_recipe& each : fused.operands) mix(each.type);
+      for (const stage_recipe& each : fused.stages)
+        mix(reinterpret_cast<std::uintptr_t>(each.code));
+    }
+    return hash;
+  }
+};
+
+}  // namespace weft::detail::opencl
