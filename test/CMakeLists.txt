@@ -4,6 +4,7 @@ if(NOT TARGET weft::weft)
 endif()
 
 add_subdirectory(support)
+add_subdirectory(reference)
 
 if(NOT WEFT_TEST_CORE_ONLY)
   foreach(folder opencl opencl_gemm io interop docs peers packaging)
