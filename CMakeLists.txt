@@ -4,6 +4,7 @@ project(weft VERSION 0.1.0 LANGUAGES CXX
 
 include(GNUInstallDirs)
 include(cmake/weft-dependencies.cmake)
+include(cmake/weft-dispatch.cmake)
 
 option(WEFT_OPENCL_DYNAMIC "Load OpenCL at run time, so that programs start without it" OFF)
 option(WEFT_INSTALL "Add the install and packaging rules" ${PROJECT_IS_TOP_LEVEL})
@@ -20,18 +21,22 @@ target_compile_features(weft_core INTERFACE cxx_std_20)
 target_include_directories(weft_core INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(weft_core INTERFACE xsimd Threads::Threads)
+target_link_libraries(weft_core INTERFACE weft::xsimd Threads::Threads)
 
 # Always installed: whether OpenCL is there is for the machine that uses the package to find out.
 add_library(weft INTERFACE)
 target_link_libraries(weft INTERFACE weft_core)
-weft_attach_opencl(weft missing)
+weft_find_opencl_dependencies(opencl_libraries missing)
 if(missing)
   message(STATUS "${missing}")
 else()
+  target_link_libraries(weft INTERFACE "$<BUILD_INTERFACE:${opencl_libraries}>")
   add_library(weft::weft ALIAS weft)
 endif()
 
+if(WEFT_INSTALL)
+  include(cmake/packaging.cmake)
+endif()
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/development.cmake)
 endif()
