@@ -30,16 +30,18 @@ else()
 endif()
 
 # weft_add_test(<name> SOURCES <file>... [LIBRARIES <target>...] [LABELS <label>...]
-#               [CORE_ONLY] [SHARED])
+#               [CORE_ONLY] [SHARED] [ONE_UNIT])
 #
 # Builds the Catch2 program weft_test_<name> and registers it as <name>. A file that includes
 # <weft/weft.hpp> needs LIBRARIES weft::weft. CORE_ONLY links no OpenCL and runs on the CPU alone.
 # SHARED registers the cases tagged [shared] as <name>.shared, which may report itself as skipped.
+# ONE_UNIT compiles the sources together, so that the kernels which they share are compiled once.
 function(weft_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "CORE_ONLY;SHARED" "" "SOURCES;LIBRARIES;LABELS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "CORE_ONLY;SHARED;ONE_UNIT" "" "SOURCES;LIBRARIES;LABELS")
   set(program weft_test_${name})
   add_executable(${program} ${arg_SOURCES})
   target_link_libraries(${program} PRIVATE ${arg_LIBRARIES} weft_test_catch)
+  set_target_properties(${program} PROPERTIES UNITY_BUILD ${arg_ONE_UNIT} UNITY_BUILD_BATCH_SIZE 0)
 
   set(tests ${name})
   add_test(NAME ${name} COMMAND ${program} "~[shared]~[.]")
