@@ -55,6 +55,15 @@ inline dtype result_type(const fused_work& work) {
                   : work.stages[work.result.index].code->result_type();
 }
 
+// The second half of a `divisor`: Granlund and Montgomery's multiplier and its shift, which are
+// exact for dividends under 2^31.
+inline index_t reciprocal_word(index_t value) {
+  const auto by = static_cast<std::uint64_t>(std::min(value, index_t{1} << 30));
+  const auto shift = static_cast<std::uint64_t>(std::bit_width(by - 1));
+  const std::uint64_t multiplier = (((std::uint64_t{1} << shift) - by) << 32) / by + 1;
+  return static_cast<index_t>(multiplier | shift << 32);
+}
+
 class kernel_call {
   using kind = ingredient::kind;
 
@@ -83,6 +92,12 @@ class kernel_call {
   kernel_call& size(const char* name, index_t value) {
     push_size(value);
     return add({kind::size, name});
+  }
+
+  // `long p.name[]`, which is not empty.
+  kernel_call& sizes(const char* name, std::span<const index_t> values) {
+    for (const index_t value : values) push_size(value);
+    return add({kind::sizes, name, dtype::i64, std::ssize(values)});
   }
 
   // `divisor p.name`, for divide() and peel(). The value is positive.
@@ -175,13 +190,9 @@ class kernel_call {
     reaches(value);
   }
 
-  // Granlund and Montgomery's multiplier, which is exact for dividends under 2^31.
   void push_divisor(index_t value) {
     push_size(value);
-    const auto by = static_cast<std::uint64_t>(std::min(value, narrow_limit));
-    const auto shift = static_cast<std::uint64_t>(std::bit_width(by - 1));
-    const std::uint64_t multiplier = (((std::uint64_t{1} << shift) - by) << 32) / by + 1;
-    numbers_.emplace_back(multiplier | shift << 32);
+    numbers_.emplace_back(reciprocal_word(value));
   }
 
   void push_buffer(const storage& memory, bool is_written, index_t elements) {

@@ -53,6 +53,7 @@ struct ingredient {
     constant,
     type,
     size,
+    sizes,
     divisor,
     scalar,
     axes,
@@ -65,7 +66,7 @@ struct ingredient {
   kind what;
   const char* name;
   dtype type = dtype::i32;
-  // A constant's value, the first of some axes, or a position in recipe::fused.
+  // A constant's value, a count, the first of some axes, or a position in recipe::fused.
   index_t value = 0;
   int end_axis = 0;
 

@@ -35,6 +35,7 @@ inline source_text sections_of(const recipe& wanted) {
         source.definitions += join({"typedef ", stored_name(each.type), " ", each.name, ";\n"});
         break;
       case kind::size: source.add_field("offset_t", each.name); break;
+      case kind::sizes: source.add_field("long", join({each.name, "[", each.value, "]"})); break;
       case kind::divisor: source.add_field("divisor", each.name); break;
       case kind::scalar: source.add_field(working_name(each.type), each.name); break;
       case kind::axes: write_axes(source, each); break;
