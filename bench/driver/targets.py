@@ -1,0 +1,156 @@
+"""What is compared with what, and the ratio that weft aims for."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from results import Problem
+
+
+@dataclass(frozen=True)
+class Peer:
+    """A time to compare with: `implementation`'s on the same problem, or one derived from it."""
+
+    label: str
+    implementation: str | None
+    problem: Callable[[str], str] = lambda name: name
+    # From the measured seconds, the problem that they belong to, and ours.
+    adjust: Callable[[float, Problem, Problem], float] = lambda seconds, _theirs, _ours: seconds
+
+
+@dataclass(frozen=True)
+class Row:
+    """The geometric mean of the fastest peer's time over weft's, on the problems that match."""
+
+    group: str
+    title: str
+    pattern: str
+    against: str
+    peers: list[Peer]
+    target: float | None = None
+    floor: float | None = None  # for each shape
+    subject: str = "weft"
+
+    def covers(self, name: str) -> bool:
+        return re.match(self.pattern, name) is not None
+
+
+def named(*implementations: str) -> list[Peer]:
+    return [Peer(name, name) for name in implementations]
+
+
+def weft_on(old: str, new: str, times: float = 1) -> list[Peer]:
+    """weft itself, on a related problem."""
+    return [Peer(new, "weft", lambda name: name.replace(old, new), lambda s, _t, _o: s * times)]
+
+
+def at_rate_of(limit: str, implementation: str) -> list[Peer]:
+    """The time that the work would take at one of the machine's measured limits."""
+
+    def adjust(seconds: float, theirs: Problem, ours: Problem) -> float:
+        return seconds * (ours.flops / theirs.flops if theirs.flops else ours.bytes / theirs.bytes)
+
+    return [Peer(limit, implementation, lambda _: f"machine/limit/{limit}", adjust)]
+
+
+def stated(seconds_for: Callable[[Problem], float]) -> list[Peer]:
+    return [Peer("stated", None, adjust=lambda _s, _t, ours: seconds_for(ours))]
+
+
+BLAS = named("openblas", "onednn", "onednn_sgemm")
+ONEDNN, OPENCV, LOOP = named("onednn"), named("opencv"), named("loop")
+CUBLAS, TORCH = named("cublas"), named("torch")
+COPY = at_rate_of("copy", "bare")
+BARE_ENQUEUE = [
+    Peer("bare+2us", "bare", lambda _: "overheads/tiny/assign16", lambda s, *_: s + 2e-6)
+]
+UP_TO_2048 = "(?!4096)"
+NCHW, NHWC = "deconvolutions/f32_nchw", "deconvolutions/f32_nhwc"
+HALF_NCHW, HALF_NHWC = "deconvolutions/f16_nchw", "deconvolutions/f16_nhwc"
+OVER_20_MB = "resize/.*/(hd_to_4k|segmentation|pyramid|decoder)"
+
+# fmt: off
+CPU = [
+    Row("products", "The 67 products, float", "products/f32", "OpenBLAS, oneDNN", BLAS, 1.0, 0.8),
+    Row("products", "The 67 products, float", "products/f32", "OpenBLAS", named("openblas"), 0.7),
+    Row("large", "Large products, float", f"large/f32/{UP_TO_2048}", "OpenBLAS, oneDNN", BLAS,
+        0.95),
+    Row("large", "Large products, double", f"large/f64/{UP_TO_2048}", "OpenBLAS",
+        named("openblas"), 0.95),
+    Row("half", "Products, half", f"(products|large)/f16/{UP_TO_2048}", "weft in float",
+        weft_on("f16", "f32"), 0.9),
+    Row("deconvolutions", "Deconvolutions, NCHW", NCHW, "oneDNN", ONEDNN, 1.8, 0.9),
+    Row("deconvolutions", "Deconvolutions, NCHW", NCHW, "oneDNN, free to reorder",
+        named("onednn", "onednn_reordered")),
+    Row("deconvolutions", "Deconvolutions, channels-last", NHWC, "oneDNN", ONEDNN, 1.3, 0.85),
+    Row("deconvolutions", "Deconvolutions, both layouts", "deconvolutions/f32", "the FMA ceiling",
+        at_rate_of("fma", "loop"), 0.35),
+    Row("resize", "Resize", "resize", "OpenCV", OPENCV, 1.5, 0.9),
+    Row("shrink", "Antialiased 8-bit shrinking", "shrink/smooth", "Pillow", named("pillow"), 3.0),
+    Row("shrink", "Area shrinking", "shrink/area", "OpenCV", OPENCV, 1.0),
+    Row("reductions", "Reductions and l2_normalize", "reductions", "moving the bytes", LOOP, 0.85),
+    Row("reductions", "sum_square", "reductions/sum_square", "the read rate",
+        at_rate_of("read", "loop"), 0.7),
+    Row("elementwise", "Elementwise", "elementwise", "Eigen, xtensor",
+        named("eigen", "eigen_threads", "xtensor"), 1.0),
+    Row("layers", "Pooling", "layers/.*_pool", "moving the bytes", LOOP, 0.7),
+    Row("layers", "Softmax", "layers/softmax", "moving the bytes", LOOP, 0.7),
+    Row("network", "upconv7, 300x200", "network/f32/300x200", "PyTorch", TORCH, 1.3),
+    Row("overheads", "A 16-element assignment", "overheads/tiny/assign16", "100 ns",
+        stated(lambda _: 100e-9), 1.0),
+    Row("scaling", "Ten times the size", "scaling/x10", "ten times weft's time",
+        weft_on("x10", "x1", 10)),
+    Row("dispatch", "Dispatch build, products", "products/f32", "the native build", named("weft"),
+        0.9, subject="dispatch"),
+    Row("dispatch", "Dispatch build, deconvolutions", NCHW, "the native build", named("weft"),
+        0.9, subject="dispatch"),
+    Row("compile", "Compile time", "compile", "Eigen Tensor, one thread", named("tensor"), 0.8),
+    Row("compile", "Compile time", "compile", "Eigen Tensor, threaded", named("tensor_threads"),
+        0.8),
+]
+
+MATRIX_WORK = [
+    Row("products", "The 67 products, float", "products/f32", "cuBLAS", CUBLAS, 1.3),
+    Row("products", "The 67 products, float", "products/f32", "CLBlast", named("clblast"), 2.0),
+    Row("large", "Large products, float", "large/f32", "cuBLAS", CUBLAS, 0.85),
+    Row("deconvolutions", "Deconvolutions, float, NCHW", NCHW, "cuDNN", TORCH, 1.5, 0.8),
+    Row("deconvolutions", "Deconvolutions, float, channels-last", NHWC, "cuDNN", TORCH, 1.5, 0.8),
+    Row("network", "upconv7, 720p, float", "network/f32/720p", "PyTorch",
+        named("torch", "torch_nchw"), 1.0),
+    Row("products", "The 67 products, half", "products/f16", "cuBLAS", CUBLAS, 1.1),
+    Row("large", "Large products, half", "large/f16", "cuBLAS", CUBLAS, 0.7),
+    Row("deconvolutions", "Deconvolutions, half, NCHW", HALF_NCHW, "cuDNN", TORCH, 1.5),
+    Row("deconvolutions", "Deconvolutions, half, channels-last", HALF_NHWC, "cuDNN", TORCH, 1.1),
+    Row("network", "upconv7, 720p, half", "network/f16/720p", "PyTorch", TORCH, 1.0),
+]
+
+GPU = [
+    *MATRIX_WORK,
+    Row("large", "gelu(matmul + bias), half", "large/gelu", "PyTorch", TORCH, 0.9),
+    Row("large", "4096³, float", "large/f32/4096", "25 TFLOP/s",
+        stated(lambda work: work.flops / 25e12), 1.0),
+    Row("large", "4096³, half", "large/f16/4096", "500 TFLOP/s",
+        stated(lambda work: work.flops / 500e12), 1.0),
+    Row("resize", "Resize", "resize", "PyTorch", TORCH, 2.0),
+    Row("resize", "Enlarging to over 20 MB", OVER_20_MB, "the copy rate", COPY, 0.6),
+    Row("reductions", "Reductions and l2_normalize", "reductions", "PyTorch", TORCH, 1.25),
+    Row("reductions", "Reductions and l2_normalize", "reductions", "the copy rate", COPY,
+        floor=0.7),
+    Row("elementwise", "Fused elementwise", "elementwise/(?!transposed).*/64000000",
+        "the copy rate", COPY, 0.9),
+    Row("elementwise", "Transposed elementwise", "elementwise/transposed/64000000",
+        "the copy rate", COPY, 0.7),
+    Row("elementwise", "a * b + c", "elementwise/contiguous/64000000", "2,400 GB/s",
+        stated(lambda work: work.bytes / 2400e9), 1.0),
+    Row("layers", "Pooling", "layers/.*_pool", "the copy rate", COPY, 0.7),
+    Row("layers", "Softmax", "layers/softmax", "the copy rate", COPY, 0.7),
+    Row("overheads", "Host time of an evaluation", "overheads", "a bare enqueue + 2 µs",
+        BARE_ENQUEUE, floor=1.0),
+    Row("transfers", "Upload from pageable memory", "transfers/upload", "the pinned rate",
+        named("bare_pinned")),
+    Row("transfers", "Download to pageable memory", "transfers/download", "the pinned rate",
+        named("bare_pinned")),
+    *(Row("portable", f"{row.title}, portable", row.pattern, row.against, row.peers,
+          subject="portable") for row in MATRIX_WORK),
+]
+# fmt: on

@@ -1,0 +1,13 @@
+set(subject weft::core)
+if(WEFT_BENCH_OPENCL)
+  set(subject bench_device)
+  add_library(bench_device STATIC device.cpp)
+  target_compile_definitions(bench_device PUBLIC BENCH_OPENCL)
+  target_link_libraries(bench_device PUBLIC weft::core bench_problems PRIVATE weft::weft)
+endif()
+
+foreach(kind products deconvolutions resizes reductions elementwise layers network fixed_costs)
+  add_executable(weft_${kind} ${kind}.cpp)
+  target_link_libraries(weft_${kind} PRIVATE bench_harness ${subject})
+endforeach()
+target_sources(weft_fixed_costs PRIVATE allocations.cpp)

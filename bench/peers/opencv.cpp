@@ -1,0 +1,65 @@
+#include <opencv2/imgproc.hpp>
+
+#include "common/harness.hpp"
+
+namespace bench {
+namespace {
+
+// One matrix for each picture if the channels are last, and otherwise for each plane.
+std::vector<cv::Mat> pictures_of(const problem& work, const operand& layout, void* memory) {
+  const int channels = work.option("channels_last") != 0 ? static_cast<int>(layout.shape[1]) : 1;
+  const int depth = layout.element == type::u8    ? CV_8U
+                    : layout.element == type::f16 ? CV_16F
+                                                  : CV_32F;
+  const std::int64_t count = layout.shape[0] * layout.shape[1] / channels;
+  std::vector<cv::Mat> pictures;
+  for (std::int64_t i = 0; i < count; ++i) {
+    pictures.emplace_back(static_cast<int>(layout.shape[2]), static_cast<int>(layout.shape[3]),
+                          CV_MAKETYPE(depth, channels),
+                          static_cast<char*>(memory) + i * (layout.bytes() / count));
+  }
+  return pictures;
+}
+
+// cv::resize takes no half, so those rows run in float. The conversions are not timed.
+std::vector<cv::Mat> resizable(std::vector<cv::Mat> pictures) {
+  for (cv::Mat& picture : pictures) {
+    if (picture.depth() == CV_16F) picture.convertTo(picture, CV_32F);
+  }
+  return pictures;
+}
+
+job prepare(const problem& work, const workspace& memory) {
+  const std::vector<cv::Mat> results = pictures_of(work, work.output, memory.output);
+  const std::vector<cv::Mat> from = resizable(pictures_of(work, work.inputs[0], memory.inputs[0]));
+  const std::vector<cv::Mat> to = resizable(results);
+  const int filter = work.operation == "nearest" ? cv::INTER_NEAREST
+                     : work.operation == "area"  ? cv::INTER_AREA
+                                                 : cv::INTER_LINEAR;
+  const std::function<void(const cv::Range&)> resize = [=](const cv::Range& share) {
+    for (auto i = static_cast<std::size_t>(share.start); i < static_cast<std::size_t>(share.end);
+         ++i) {
+      cv::resize(from[i], to[i], to[i].size(), 0, 0, filter);
+    }
+  };
+  // One picture is shared among the threads by cv::resize; many are shared out whole.
+  const cv::Range all(0, static_cast<int>(from.size()));
+  return {.run = [=] { all.size() == 1 ? resize(all) : cv::parallel_for_(all, resize); },
+          .fetch =
+              [=] {
+                for (std::size_t i = 0; i < to.size(); ++i)
+                  to[i].convertTo(results[i], results[i].depth());
+              }};
+}
+
+std::string describe() {
+  return "OpenCV " CV_VERSION;
+}
+
+}  // namespace
+
+std::vector<implementation> implementations() {
+  return {{"opencv", {"linear", "nearest", "area"}, prepare, describe}};
+}
+
+}  // namespace bench
