@@ -23,6 +23,12 @@ class counted {
   static void operator delete(void* block, std::size_t bytes) { recycler::give(block, bytes); }
 
   void retain() const { references_.fetch_add(1, std::memory_order_relaxed); }
+  // For a registry that does not own its objects, and may find one that is being destroyed.
+  bool retain_if_alive() const {
+    index_t count = references_.load(std::memory_order_relaxed);
+    while (count > 0 && !references_.compare_exchange_weak(count, count + 1)) continue;
+    return count > 0;
+  }
   void release() const {
     if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) destroy();
   }
