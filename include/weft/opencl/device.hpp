@@ -19,6 +19,21 @@ struct group_too_large : device_error {
   using device_error::device_error;
 };
 
+// Set once exit() is under way, when the driver may be gone.
+inline std::atomic<bool> is_exiting{false};
+
+inline bool may_call_driver() {
+  return !is_forked_child && !is_exiting;
+}
+
+inline void release_buffer(cl_mem buffer) noexcept {
+  if (may_call_driver()) clReleaseMemObject(buffer);
+}
+
+inline scalar_bits bits_as(dtype floating_type, double value) {
+  return floating_type == dtype::f64 ? scalar_bits(value) : scalar_bits(static_cast<float>(value));
+}
+
 struct kernel_arguments {
   std::span<const cl_mem> buffers;
   std::span<const scalar_bits> numbers;
@@ -34,10 +49,11 @@ class device : public backend {
 
   ~device() override {
     pool.trim();
-    if (is_forked_child) {
-      [[maybe_unused]] const auto* abandoned = driver_.release();
-    } else {
+    if (may_call_driver()) {
       clFinish(queue().get());
+    } else {
+      [[maybe_unused]] static const driver_objects* volatile abandoned;
+      abandoned = driver_.release();
     }
   }
 
@@ -102,7 +118,15 @@ class device : public backend {
   }
 
   void destroy_buffer(void* buffer, index_t /*bytes*/) noexcept override {
-    if (!is_forked_child) clReleaseMemObject(static_cast<cl_mem>(buffer));
+    release_buffer(static_cast<cl_mem>(buffer));
+  }
+
+  // A read-only copy of host memory, made without waiting for the queue. The caller releases it.
+  cl_mem constant_buffer(const void* from, index_t bytes) {
+    check_not_forked("allocate");
+    cl_mem made = nullptr;
+    check("allocate", with_room([&] { return copy_to_new_buffer(from, to_size(bytes), made); }));
+    return made;
   }
 
   const device_limits limits;
@@ -147,6 +171,13 @@ class device : public backend {
     return command();
   }
 
+  cl_int copy_to_new_buffer(const void* from, std::size_t bytes, cl_mem& made) const {
+    cl_int status = CL_SUCCESS;
+    made = clCreateBuffer(context().get(), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, bytes,
+                          const_cast<void*>(from), &status);
+    return status;
+  }
+
   // Sets `overdue` to an old launch that should be waited for before queueing more.
   cl_int enqueue(cl_kernel kernel, const recipe& wanted, const kernel_arguments& arguments,
                  index_t groups, compute::event& overdue) {
@@ -155,10 +186,7 @@ class device : public backend {
     cl_int status = CL_SUCCESS;
     compute::buffer spilled;
     if (wanted.has_spilled) {
-      spilled =
-          compute::buffer(clCreateBuffer(context().get(), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
-                                         number_bytes, const_cast<void*>(numbers), &status),
-                          false);
+      status = copy_to_new_buffer(numbers, number_bytes, spilled.get());
       numbers = &spilled.get();
       number_bytes = sizeof(cl_mem);
     }

@@ -108,8 +108,7 @@ class kernel_call {
 
   // `p.name`, as float or double.
   kernel_call& scalar(const char* name, dtype is, double value) {
-    numbers_.push_back(is == dtype::f64 ? scalar_bits(value)
-                                        : scalar_bits(static_cast<float>(value)));
+    numbers_.push_back(bits_as(is, value));
     return add({kind::scalar, name, is});
   }
 
@@ -125,6 +124,12 @@ class kernel_call {
   kernel_call& reads(const char* name, const storage& memory, dtype of, index_t elements) {
     push_buffer(memory, false, elements);
     return add({kind::read_buffer, name, of});
+  }
+
+  // `global const uchar* name`, which no kernel writes. It may be null.
+  kernel_call& reads_constants(const char* name, cl_mem buffer) {
+    buffers_.push_back(buffer);
+    return add({kind::read_buffer, name, dtype::u8});
   }
 
   // `global T* name`

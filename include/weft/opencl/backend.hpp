@@ -1,0 +1,56 @@
+// The OpenCL back end: hands each pass to the code that chooses its kernels.
+#pragma once
+
+#include <weft/opencl/elementwise.hpp>
+#include <weft/opencl/normalization.hpp>
+#include <weft/opencl/ranking.hpp>
+#include <weft/opencl/reduction.hpp>
+#include <weft/opencl/resampling.hpp>
+#if __has_include(<weft/opencl/gemm/gemm.hpp>)
+#include <weft/opencl/gemm/gemm.hpp>
+#define WEFT_HAS_GEMM
+#endif
+
+namespace weft::detail::opencl {
+
+class queue_backend : public device {
+ public:
+  using device::device;
+
+  void run(pass& work) override {
+    for (;;) {
+      try {
+        pass arranged = work;
+        launcher on(*this, launcher::purpose::run);
+        return dispatch(on, arranged);
+      } catch (const group_too_large&) {
+        continue;  // with smaller groups
+      }
+    }
+  }
+
+  std::string describe(pass& work) override {
+    launcher on(*this, launcher::purpose::describe);
+    dispatch(on, work);
+    return on.description();
+  }
+
+ private:
+  static void dispatch(launcher& on, pass& work) {
+    switch (work.heavy != nullptr ? work.heavy->kind : node_kind::map) {
+      case node_kind::product:
+#ifdef WEFT_HAS_GEMM
+      case node_kind::convolution: return run_gemm(on, work);
+#else
+      case node_kind::convolution: fail<device_error>({"matmul: no OpenCL kernels yet"});
+#endif
+      case node_kind::resampling: return run_resampling(on, work);
+      case node_kind::reduction: return run_reduction(on, work);
+      case node_kind::normalization: return run_normalization(on, work);
+      case node_kind::ranking: return run_ranking(on, work);
+      default: return run_elementwise(on, work);
+    }
+  }
+};
+
+}  // namespace weft::detail::opencl

@@ -1,0 +1,102 @@
+R"CL(
+// l2_normalize and softmax. An item's last batch stays in registers, so a line that its team holds
+// in one batch is read once. Earlier batches are read again, the most recently cached first.
+
+// As fold_team, but every member gets the totals.
+INLINE void share_totals(PARAMS, int how, const seat* me, value_t* totals, local value_t* shared) {
+  fold_team(ARGS, how, me, totals, shared);
+  const int leader = LOCAL_INDEX - me->member * me->member_spacing;
+  if (me->member == 0) {
+    UNROLL for (int i = 0; i < LINES; ++i) shared[i * GROUP_SIZE + leader] = totals[i];
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  UNROLL for (int i = 0; i < LINES; ++i) totals[i] = shared[i * GROUP_SIZE + leader];
+}
+
+// What an item knows of its lines.
+typedef struct {
+  value_t total[LINES];
+  value_t peak[LINES];  // softmax: the highest value so far, to which `total` is relative
+} summary;
+
+#if IS_SOFTMAX
+#define FILLER LOWEST
+// Finite, so that a stretch of -inf gives zeros and not NaN.
+#define FIRST_PEAK nextafter((value_t)LOWEST, (value_t)0)
+
+INLINE void to_terms(const summary* mine, value_t* batch) {
+  UNROLL for (int i = 0; i < BATCH * LANES; ++i) batch[i] = exp(batch[i] - mine->peak[i % LINES]);
+}
+
+INLINE void take_in(summary* mine, value_t* batch) {
+  const summary before = *mine;
+  UNROLL for (int i = 0; i < BATCH * LANES; ++i) {
+    mine->peak[i % LINES] = fmax(mine->peak[i % LINES], batch[i]);
+  }
+  if (!IS_HELD) {
+    UNROLL for (int i = 0; i < LINES; ++i) mine->total[i] *= exp(before.peak[i] - mine->peak[i]);
+  }
+  to_terms(mine, batch);
+  fold_batch(SUM, batch, mine->total);
+}
+
+INLINE void find_scales(PARAMS, const seat* me, summary mine, value_t* scales,
+                        local value_t* shared) {
+  summary team = mine;
+  share_totals(ARGS, MAX, me, team.peak, shared);
+  UNROLL for (int i = 0; i < LINES; ++i) {
+    scales[i] = exp(mine.peak[i] - team.peak[i]);
+    team.total[i] *= scales[i];
+  }
+  share_totals(ARGS, SUM, me, team.total, shared);
+  UNROLL for (int i = 0; i < LINES; ++i) scales[i] /= team.total[i];
+}
+#else
+#define FILLER 0
+#define FIRST_PEAK 0
+
+INLINE void to_terms(const summary* mine, value_t* batch) {}
+
+INLINE void take_in(summary* mine, value_t* batch) {
+  fold_batch(SUM_SQUARE, batch, mine->total);
+}
+
+INLINE void find_scales(PARAMS, const seat* me, summary mine, value_t* scales,
+                        local value_t* shared) {
+  share_totals(ARGS, SUM, me, mine.total, shared);
+  UNROLL for (int i = 0; i < LINES; ++i) {
+    scales[i] = 1 / sqrt(combine(MAX, mine.total[i], p.epsilon));
+  }
+}
+#endif
+
+KERNEL {
+  local value_t shared[GROUP_SIZE * LINES];
+  seat me = take_seat(ARGS);
+  const offset_t batches = IS_HELD ? 1 : p.batches;
+  summary mine;
+  UNROLL for (int i = 0; i < LINES; ++i) mine.total[i] = 0, mine.peak[i] = FIRST_PEAK;
+
+  value_t batch[BATCH * LANES];
+  for (offset_t number = 0; number < batches; ++number) {
+    load_batch(ARGS, &me, me.first + number * BATCH * p.team, FILLER, batch);
+    take_in(&mine, batch);
+  }
+  value_t scales[LINES];
+  find_scales(ARGS, &me, mine, scales, shared);
+
+  for (offset_t number = batches - 1; number >= 0; --number) {
+    const offset_t first = me.first + number * BATCH * p.team;
+    if (number < batches - 1) {
+      load_batch(ARGS, &me, first, FILLER, batch);
+      to_terms(&mine, batch);
+    }
+    UNROLL for (int i = 0; i < BATCH * LANES; ++i) batch[i] *= scales[i % LINES];
+    UNROLL for (int step = 0; step < BATCH; ++step) {
+      const offset_t chunk = first + step * p.team;
+      go_to(ARGS, chunk, me.at);
+      if (me.has_work && chunk < me.end) store(ARGS, me.at, LANES, batch + step * LANES);
+    }
+  }
+}
+)CL"
