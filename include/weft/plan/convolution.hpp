@@ -46,6 +46,8 @@ struct window_axis {
   index_t first_output, output_step;
   index_t first_input, input_step, tap_input_step;  // both steps are positive
   index_t first_weight, tap_weight_step;
+
+  bool operator==(const window_axis&) const = default;
 };
 
 // One GEMM for each group: rows are (image, position), columns (phase, output channel), and the
@@ -66,7 +68,14 @@ struct convolution_geometry {
   index_t inputs_per_group;  // may be 0
   index_t outputs_per_group;
   std::array<convolution_axis, spatial_rank> axes;
-  list<window> windows;
+  list<window> windows;  // every combination of the axes' windows, with x varying fastest
+
+  index_t windows_along_x() const {
+    const auto is_in_first_row = [&](const window& each) {
+      return each.axes[0] == windows[0].axes[0] && each.axes[1] == windows[0].axes[1];
+    };
+    return std::count_if(windows.begin(), windows.end(), is_in_first_row);
+  }
 };
 
 inline window_axis phase_window(const convolution_axis& axis, index_t phase) {

@@ -119,7 +119,6 @@ inline layout result_layout(const node& root) {
 
 [[gnu::cold]] inline explanation explain_plan(const node& root, dtype type, const formula& copy) {
   explanation plan;
-  if (root.kind == node_kind::stored) return {0, 0, "a tensor: nothing to compute\n"};
   if (root.where.size() == 0) return {0, 0, "empty: nothing to compute\n"};
   const node_ref result = make_unallocated(*root.home, type, result_layout(root));
   list<planned_pass> passes = planner::plan(root, *result, copy);

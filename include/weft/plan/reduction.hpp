@@ -27,9 +27,6 @@ enum class normalizer : std::uint8_t {
   softmax,  // exp(x - max) / its sum
 };
 
-// Longer lines are normalised with separate reductions, which divide better among threads.
-inline constexpr index_t longest_normalized_line = 32768;
-
 // Sweeps one axis of float or double values twice, while they are still in a cache.
 struct normalization_node : sweep_node {
   using sweep_node::sweep_node;

@@ -14,7 +14,8 @@ struct tap_table : counted {
   list<index_t> index;
   // For blending: the sum of weight[d * taps + t] times those inputs, plus constant[d].
   list<double> weight;
-  list<double> constant;  // empty, unless the border is a constant other than 0
+  list<double> constant;     // empty, unless the border is a constant other than 0
+  bool is_identity = false;  // then no node holds it
   // For a back end's own forms of the table.
   cache derived{8};
 };

@@ -1,0 +1,83 @@
+// The CPU as a device. Its kernels come with each pass, so nothing here depends on the
+// instruction set.
+#pragma once
+
+#include <sys/mman.h>
+
+#include <cstring>
+#include <new>
+
+#include <weft/plan/device.hpp>
+#include <weft/plan/pass.hpp>
+
+namespace weft {
+namespace detail::cpu {
+
+class host_backend final : public backend {
+ public:
+  // Never destroyed, so that global tensors may outlive everything else.
+  static host_backend& instance() {
+    alignas(host_backend) static std::array<std::byte, sizeof(host_backend)> place;
+    static host_backend* const only = ::new (place.data()) host_backend;
+    return *only;
+  }
+
+  void run(pass& work) override {
+    work.run_on_cpu(work);
+    kernels_launched.fetch_add(1, std::memory_order_relaxed);
+  }
+
+  std::string describe(pass& work) override {
+    return work.heavy != nullptr ? "CPU kernel, with the formulas run on its tiles" : "CPU loop";
+  }
+
+  void sync() override {}
+
+  void upload(void* buffer, index_t byte_offset, const void* from, index_t bytes) override {
+    std::memmove(static_cast<std::byte*>(buffer) + byte_offset, from, to_size(bytes));
+  }
+
+  void download(void* buffer, index_t byte_offset, void* to, index_t bytes) override {
+    std::memmove(to, static_cast<const std::byte*>(buffer) + byte_offset, to_size(bytes));
+  }
+
+  void* create_buffer(index_t bytes) override {
+    void* buffer = ::operator new(to_size(bytes), alignment_for(bytes), std::nothrow);
+#if defined(MADV_HUGEPAGE)
+    if (buffer != nullptr && bytes >= 2 * huge_page) madvise(buffer, to_size(bytes), MADV_HUGEPAGE);
+#endif
+    return buffer;
+  }
+
+  void destroy_buffer(void* buffer, index_t bytes) noexcept override {
+    ::operator delete(buffer, alignment_for(bytes));
+  }
+
+ private:
+  static constexpr index_t huge_page = 2 << 20;
+
+  host_backend()
+      : backend({.name = "CPU",
+                 .is_host = true,
+                 .largest_buffer = index_t{1} << 46,
+                 .most_idle_bytes = index_t{8} << 30}) {
+    retain();
+  }
+
+  static std::align_val_t alignment_for(index_t bytes) {
+    return std::align_val_t{to_size(bytes >= 2 * huge_page ? huge_page : 64)};
+  }
+};
+
+template <class T>
+T* data_of(const storage& memory, index_t offset = 0) {
+  return static_cast<T*>(memory.buffer()) + offset;
+}
+
+}  // namespace detail::cpu
+
+inline device cpu() {
+  return device(detail::cpu::host_backend::instance());
+}
+
+}  // namespace weft

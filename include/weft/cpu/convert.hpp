@@ -1,0 +1,150 @@
+// Vector loads and stores that widen a stored type to its working type, and narrow it again.
+#pragma once
+
+#include <limits>
+
+#include <weft/cpu/simd.hpp>
+
+namespace weft::detail::cpu {
+inline namespace WEFT_ISA {
+
+// As many 16-bit or 8-bit values as a vector has floats.
+template <class T>
+using narrow_lanes = builtin<T, lanes<float>>;
+using word_lanes = builtin<std::uint32_t>;
+
+WEFT_INLINE batch<float> from_half_bits(narrow_lanes<std::uint16_t> halves) {
+#if WEFT_VECTOR_BITS == 512
+  return _mm512_maskz_cvtph_ps(0xffff, same_bits<__m256i>(halves));
+#elif WEFT_VECTOR_BITS == 256 && defined(__F16C__)
+  return _mm256_cvtph_ps(same_bits<__m128i>(halves));
+#elif defined(__aarch64__)
+  return vcvt_f32_f16(same_bits<float16x4_t>(halves));
+#else
+  // The steps of half's own conversion.
+  const auto bits = __builtin_convertvector(halves, word_lanes);
+  const word_lanes rest = bits & 0x7fffU;
+  const auto subnormal = same_bits<word_lanes>(
+      __builtin_convertvector(same_bits<builtin<std::int32_t>>(rest), builtin<float>) * 0x1p-24F);
+  const word_lanes normal = (rest << 13) + ((127U - 15U) << 23);
+  const word_lanes finite = rest < 0x0400U ? subnormal : normal;
+  return same_bits<batch<float>>((rest < 0x7c00U ? finite : normal | 0x7f800000U) | (bits & 0x8000U)
+                                                                                        << 16);
+#endif
+}
+
+WEFT_INLINE narrow_lanes<std::uint16_t> to_half_bits(const batch<float>& value) {
+  using halves = narrow_lanes<std::uint16_t>;
+#if WEFT_VECTOR_BITS == 512
+  return same_bits<halves>(_mm512_maskz_cvtps_ph(0xffff, value, _MM_FROUND_TO_NEAREST_INT));
+#elif WEFT_VECTOR_BITS == 256 && defined(__F16C__)
+  return same_bits<halves>(_mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
+#elif defined(__aarch64__)
+  return same_bits<halves>(vcvt_f16_f32(value));
+#else
+  const auto bits = same_bits<word_lanes>(value);
+  const word_lanes rest = bits & 0x7fffffffU;
+  const word_lanes subnormal =
+      same_bits<word_lanes>(same_bits<builtin<float>>(rest) + 0.5F) & 0x7ffU;
+  const word_lanes normal = (rest - ((127U - 15U) << 23) + 0xfffU + (rest >> 13 & 1U)) >> 13;
+  word_lanes result = rest < std::bit_cast<std::uint32_t>(0x1p-14F) ? subnormal : normal;
+  result = rest < std::bit_cast<std::uint32_t>(65520.0F) ? result : 0x7c00U;
+  result = rest <= 0x7f800000U ? result : 0x7e00U;
+  return __builtin_convertvector(result | (bits >> 16 & 0x8000U), halves);
+#endif
+}
+
+// GCC would convert these lane by lane, so the wide sets get their instructions by name.
+template <class T>
+WEFT_INLINE batch<std::int32_t> widen_integers(const T* from) {
+#if WEFT_VECTOR_BITS == 512
+  if constexpr (sizeof(T) == 1) {
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(from));
+    if constexpr (std::is_signed_v<T>) return _mm512_maskz_cvtepi8_epi32(0xffff, bytes);
+    return _mm512_maskz_cvtepu8_epi32(0xffff, bytes);
+  }
+  return _mm512_maskz_cvtepi16_epi32(0xffff,
+                                     _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)));
+#elif WEFT_VECTOR_BITS == 256
+  if constexpr (sizeof(T) == 1) {
+    const __m128i bytes = _mm_loadl_epi64(reinterpret_cast<const __m128i*>(from));
+    return std::is_signed_v<T> ? _mm256_cvtepi8_epi32(bytes) : _mm256_cvtepu8_epi32(bytes);
+  }
+  return _mm256_cvtepi16_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
+#else
+  narrow_lanes<T> values;
+  std::memcpy(&values, from, sizeof values);
+  const auto shorts = __builtin_convertvector(values, narrow_lanes<std::int16_t>);
+  return to_batch<std::int32_t>(__builtin_convertvector(shorts, builtin<std::int32_t>));
+#endif
+}
+
+// The values are in T's range.
+template <class T>
+WEFT_INLINE void narrow_integers(T* to, const batch<std::int32_t>& value) {
+#if WEFT_VECTOR_BITS == 256
+  __m128i packed =
+      _mm_packs_epi32(_mm256_castsi256_si128(value), _mm256_extracti128_si256(value, 1));
+  if constexpr (sizeof(T) == 1) {
+    packed =
+        std::is_signed_v<T> ? _mm_packs_epi16(packed, packed) : _mm_packus_epi16(packed, packed);
+  }
+#else
+  const auto shorts = __builtin_convertvector(to_builtin(value), narrow_lanes<std::int16_t>);
+  const auto packed = __builtin_convertvector(shorts, narrow_lanes<T>);
+#endif
+  std::memcpy(to, &packed, sizeof(narrow_lanes<T>));
+}
+
+template <class T>
+WEFT_INLINE batch<working<T>> load_widened(const T* from) {
+  if constexpr (std::same_as<T, working<T>>) {
+    return load(from);
+  } else if constexpr (std::same_as<T, half>) {
+    narrow_lanes<std::uint16_t> bits;
+    std::memcpy(&bits, from, sizeof bits);
+    return from_half_bits(bits);
+  } else {
+    return widen_integers(from);
+  }
+}
+
+template <class T>
+WEFT_INLINE void store_narrowed(T* to, const batch<working<T>>& value) {
+  if constexpr (std::same_as<T, working<T>>) {
+    store(to, value);
+  } else if constexpr (std::same_as<T, half>) {
+    const auto bits = to_half_bits(value);
+    std::memcpy(static_cast<void*>(to), &bits, sizeof bits);
+  } else {
+    narrow_integers(to, value);
+  }
+}
+
+// To the nearest value of the 8-bit or 16-bit type T, ties to even. NaN gives T's lowest.
+template <class T>
+WEFT_INLINE batch<std::int32_t> round_and_saturate(const batch<float>& value) {
+  constexpr float lowest = std::numeric_limits<T>::min();
+  constexpr float highest = std::numeric_limits<T>::max();
+#if WEFT_VECTOR_BITS == 256
+  return _mm256_cvtps_epi32(
+      _mm256_min_ps(_mm256_max_ps(value, _mm256_set1_ps(lowest)), _mm256_set1_ps(highest)));
+#else
+  builtin<float> inside = to_builtin(value);
+  inside = inside > lowest ? inside : lowest;
+  inside = inside < highest ? inside : highest;
+  return xsimd::to_int(xsimd::nearbyint(to_batch<float>(inside)));
+#endif
+}
+
+// One element, between a stored type and its working type.
+template <class To, class From>
+WEFT_INLINE To convert_one(From value) {
+#if defined(__F16C__)
+  if constexpr (std::same_as<From, half> && std::same_as<To, float>) return _cvtsh_ss(value.bits());
+#endif
+  return static_cast<To>(value);
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail::cpu

@@ -1,0 +1,320 @@
+// The general route for conv and deconv. For each tile of positions it stages the input, then for
+// each slab multiplies every window and hands whole output rows to the epilogue.
+#pragma once
+
+#include <weft/cpu/convolution/depthwise.hpp>
+#include <weft/cpu/convolution/staging.hpp>
+#include <weft/cpu/convolution/weights.hpp>
+#include <weft/cpu/evaluator.hpp>
+
+namespace weft::detail::cpu {
+inline namespace WEFT_ISA {
+
+template <class W>
+class direct_convolution {
+ public:
+  direct_convolution(const pass& work, const convolution_geometry& geometry)
+      : geometry_(geometry),
+        input_(work.factors[0]),
+        format_(format_for(geometry)),
+        slabs_(slabs_of(geometry, format_.is_depthwise)),
+        epilogue_(work.epilogue, mover_of<W>, scratch_) {
+    const bool transposed = static_cast<const convolution_node&>(*work.heavy).transposed;
+    for (std::size_t axis = 0; axis < spatial_rank; ++axis)
+      cells_[axis] = cells_along(geometry, axis, transposed);
+    pack_weights(work.factors[1]);
+  }
+
+  void run() {
+    const std::array<index_t, 4> cells{geometry_.images, cells_[0].cells, cells_[1].cells,
+                                       cells_[2].cells};
+    const double time = static_cast<double>(cells[0] * cells[1] * cells[2] * cells[3]) *
+                        (static_cast<double>(weight_count_) * 0.16 / lanes<W> + 10);
+    const int workers = workers_for(time);
+    const index_t staged_channels = std::max<index_t>(slabs_[0].inputs.count, 16);
+    const index_t positions =
+        std::clamp<index_t>(level2_bytes() / 2 / bytes_of<W> / staged_channels, 192, 384);
+    tiles_ = position_tiles::cut(cells, positions,
+                                 ceil_div(workers == 1 ? 1 : 4 * workers, slabs_.size()));
+    reserve_scratch();
+
+    const index_t items = tiles_.count() * slabs_.size();
+    const division runs{items, 1, std::min(items, tasks_for(workers, time))};
+    run_tasks(workers, runs.parts, scratch_, [&](index_t task, std::byte* memory) {
+      const interval run = runs[task];
+      for (index_t item = run.first; item < run.end(); ++item) {
+        box tile = tiles_[item / slabs_.size()];
+        for (std::size_t axis = 0; axis < spatial_rank; ++axis)
+          tile[axis + 1].first += cells_[axis].first_cell;
+        const index_t number = item % slabs_.size();
+        const slab& part = slabs_[number];
+        if (item == run.first || number == 0 ||
+            part.inputs.first != slabs_[number - 1].inputs.first) {
+          stage(tile, part.inputs, memory);
+        }
+        multiply_slab(tile, part, memory);
+        store_slab(tile, part, memory);
+      }
+    });
+  }
+
+ private:
+  using box = position_tiles::box;
+
+  static weight_format<W> format_for(const convolution_geometry& geometry) {
+    const bool is_depthwise = geometry.groups > 1 && geometry.inputs_per_group == 1 &&
+                              geometry.outputs_per_group == 1 && choose_whether(true);
+    index_t most_taps = 1;
+    for (const window& each : geometry.windows) most_taps = std::max(most_taps, each.taps());
+    // A panel's chunk of all taps should fit the first-level cache.
+    const index_t chunk = std::clamp<index_t>(1536 / bytes_of<W> / most_taps, 32, 256);
+    return {is_depthwise, division::limited(geometry.inputs_per_group, 16, chunk)};
+  }
+
+  void pack_weights(const operand& weights) {
+    for (slab& part : slabs_) {
+      part.first_weight = weight_count_;
+      for (const window& each : part.windows) weight_count_ += format_.size(part, each);
+    }
+    const auto pack = [&] {
+      ref<storage> packed = allocate_storage(weights.memory->home(), weight_count_ * bytes_of<W>);
+      run_items(static_cast<double>(weight_count_), slabs_.size(), {},
+                [&](index_t item, std::byte*) {
+                  format_.pack(weights, geometry_, slabs_[item],
+                               data_of<W>(*packed, slabs_[item].first_weight));
+                });
+      return packed;
+    };
+    if (!weights.memory->frozen) {
+      weights_ = pack();
+      return;
+    }
+    cache_key key = packed_weights_key(weights, geometry_);
+    key.add_address(&mover_of<W>).add({format_.is_depthwise ? 1 : 0});
+    weights_ = weights.memory->packed_forms.get<storage>(std::move(key), pack);
+  }
+
+  // The chunks in which a slab's input channels are staged and multiplied.
+  division chunks_of(interval inputs) const {
+    return format_.is_depthwise ? division{inputs.count, 1, 1} : format_.chunks;
+  }
+
+  void reserve_scratch() {
+    const division chunks = chunks_of(slabs_[0].inputs);
+    pitch_[3] = chunks.parts == 1 ? chunks.extent : chunks.largest();
+    for (std::size_t axis = 3; axis > 0; --axis) {
+      pitch_[axis - 1] = pitch_[axis] * cells_[axis - 1].inputs_for(tiles_.axes[axis].largest());
+    }
+    chunk_pitch_ = round_up(pitch_[0] * tiles_.axes[0].largest(), 16);
+    staged_ = scratch_.reserve<W>(chunk_pitch_ * chunks.parts);
+
+    index_t most_columns = 0;
+    for (const slab& part : slabs_) {
+      index_t columns = 0;
+      for (const window& each : part.windows) columns += format_.pitch(part, each);
+      most_columns = std::max(most_columns, columns);
+    }
+    index_t most_taps = 0;
+    for (const window& each : geometry_.windows) most_taps = std::max(most_taps, each.taps());
+    sums_ = scratch_.reserve<W>(tiles_.most_cells() * most_columns);
+    starts_ = scratch_.reserve<index_t>(tiles_.most_cells() + tile_rows);
+    segments_ = scratch_.reserve<index_t>(most_taps);
+    line_ = scratch_.reserve<W>(tiles_.axes[3].largest() * cells_[2].output_step *
+                                slabs_[0].outputs.count);
+  }
+
+  void stage(box tile, interval inputs, std::byte* memory) const {
+    for (std::size_t axis = 0; axis < spatial_rank; ++axis) {
+      const cell_axis& along = cells_[axis];
+      tile[axis + 1] = {tile[axis + 1].first * along.input_step + along.first_input,
+                        along.inputs_for(tile[axis + 1].count)};
+    }
+    const division chunks = chunks_of(inputs);
+    for (index_t chunk = 0; chunk < chunks.parts && inputs.count > 0; ++chunk) {
+      stage_input(input_, geometry_, tile,
+                  {inputs.first + chunks[chunk].first, chunks[chunk].count}, pitch_,
+                  staged_.in(memory) + chunk * chunk_pitch_);
+    }
+  }
+
+  // The cells of a tile in which a window has positions.
+  box positions_of(const window& each, box tile) const {
+    for (std::size_t axis = 0; axis < spatial_rank; ++axis)
+      tile[axis + 1] = cells_[axis].within(each.axes[axis], tile[axis + 1]);
+    return tile;
+  }
+
+  // Lists where each position's first tap lies in the staged box, and returns how many there are.
+  index_t list_starts(const window& each, const box& tile, index_t* starts) const {
+    const box at = positions_of(each, tile);
+    const auto offset = [&](std::size_t axis, index_t cell) {
+      const cell_axis& along = cells_[axis - 1];
+      return ((cell - tile[axis].first) * along.input_step + along.lead_of(each.axes[axis - 1])) *
+             pitch_[axis];
+    };
+    const index_t step = cells_[2].input_step * pitch_[3];
+    index_t count = 0;
+    for (index_t image = 0; image < at[0].count; ++image) {
+      for (index_t z = at[1].first; z < at[1].end(); ++z) {
+        for (index_t y = at[2].first; y < at[2].end(); ++y) {
+          const index_t row =
+              image * pitch_[0] + offset(1, z) + offset(2, y) + offset(3, at[3].first);
+          for (index_t x = 0; x < at[3].count; ++x) starts[count++] = row + x * step;
+        }
+      }
+    }
+    std::fill_n(starts + count, tile_rows, 0);
+    return count;
+  }
+
+  // Lists the taps' offsets. `joined` taps along x follow each other in memory, and count as one.
+  std::span<const index_t> list_segments(const window& each, index_t joined,
+                                         index_t* segments) const {
+    const auto& axes = each.axes;
+    index_t* next = segments;
+    for (index_t z = 0; z < axes[0].taps; ++z) {
+      for (index_t y = 0; y < axes[1].taps; ++y) {
+        for (index_t x = 0; x < axes[2].taps; x += joined) {
+          *next++ = z * axes[0].tap_input_step * pitch_[1] +
+                    y * axes[1].tap_input_step * pitch_[2] + x * axes[2].tap_input_step * pitch_[3];
+        }
+      }
+    }
+    return {segments, next};
+  }
+
+  void multiply_slab(const box& tile, const slab& part, std::byte* memory) const {
+    const W* weights = data_of<W>(*weights_, part.first_weight);
+    W* sums = sums_.in(memory);
+    index_t* starts = starts_.in(memory);
+    const division chunks = chunks_of(part.inputs);
+    for (const window& each : part.windows) {
+      const index_t rows = list_starts(each, tile, starts);
+      const index_t pitch = format_.pitch(part, each);
+      const bool joins = !format_.is_depthwise && each.axes[2].tap_input_step == 1 &&
+                         chunks.extent == chunks.parts * pitch_[3];
+      const index_t joined = joins ? std::max<index_t>(each.axes[2].taps, 1) : 1;
+      tile_job<W> job{
+          {}, list_segments(each, joined, segments_.in(memory)), 0, weights, sums, pitch, false};
+      for (index_t chunk = 0; chunk < chunks.parts; ++chunk) {
+        job.depth = joined * chunks[chunk].count;
+        job.accumulate = chunk > 0;
+        multiply_chunk(job, staged_.in(memory) + chunk * chunk_pitch_, {starts, to_size(rows)},
+                       part.phase_rows.count * each.axes[2].phases);
+        job.b += each.taps() * chunks[chunk].count * pitch;
+      }
+      weights += format_.size(part, each);
+      sums += tiles_.most_cells() * pitch;
+    }
+  }
+
+  // One panel at a time, for all positions, while the next panel is fetched.
+  void multiply_chunk(tile_job<W> job, const W* staged, std::span<const index_t> starts,
+                      index_t phases) const {
+    const auto rows = static_cast<index_t>(starts.size());
+    const index_t panel_size =
+        job.depth * static_cast<index_t>(job.segments.size()) * tile_columns<W>;
+    const index_t fetch_each =
+        round_up(ceil_div(panel_size, std::max<index_t>(rows / tile_rows, 8)), 16);
+    W* const sums = job.c;
+    const index_t columns = format_.is_depthwise ? 1 : job.c_pitch;
+    for (index_t column = 0; column < columns; column += tile_columns<W>, job.b += panel_size) {
+      const index_t width = panel_width<W>(column, columns);
+      const W* upcoming = job.b + panel_size;
+      for (index_t row = 0, height = 0; row < rows; row += height) {
+        height = strip_height(rows - row);
+        WEFT_UNROLL
+        for (std::size_t i = 0; i < job.a.size(); ++i)
+          job.a[i] = staged + starts.data()[to_size(row) + i];
+        job.c = sums + row * job.c_pitch + column;
+        if (format_.is_depthwise) {
+          depthwise_kernel(job, height, phases);
+          continue;
+        }
+        for (index_t at = 0; at < fetch_each; at += 64 / bytes_of<W>)
+          __builtin_prefetch(upcoming + at, 0, 2);
+        upcoming += fetch_each;
+        multiply_tile(job, height, width);
+      }
+    }
+  }
+
+  void store_slab(const box& tile, const slab& part, std::byte* memory) const {
+    const window& first = part.windows[0];
+    const box at = positions_of(first, tile);
+    const auto output_of = [&](std::size_t axis, index_t cell) {
+      return first.axes[axis].first_output +
+             (cell - cells_[axis].cell_of(first.axes[axis])) * cells_[axis].output_step;
+    };
+    const index_t line_start = tile[3].first * cells_[2].output_step - cells_[2].shift;
+    const index_t line_end =
+        std::min(line_start + tile[3].count * cells_[2].output_step, geometry_.axes[2].output);
+    ints origin{0, part.outputs.first, 0, 0, std::max<index_t>(line_start, 0)};
+    const block area{origin, 4, 1, line_end - origin[4], part.outputs.count};
+
+    index_t row = 0;
+    for (origin[0] = at[0].first; origin[0] < at[0].end(); ++origin[0]) {
+      for (index_t z = at[1].first; z < at[1].end(); ++z) {
+        for (index_t y = at[2].first; y < at[2].end(); ++y, ++row) {
+          for (index_t phase_row = 0; phase_row < part.phase_rows.count; ++phase_row) {
+            const index_t phase = part.phase_rows.first + phase_row;
+            origin[2] = output_of(0, z) + phase / first.axes[1].phases;
+            origin[3] = output_of(1, y) + phase % first.axes[1].phases;
+            if (origin[2] < 0 || origin[2] >= geometry_.axes[0].output || origin[3] < 0 ||
+                origin[3] >= geometry_.axes[1].output)
+              continue;
+            const plane line = gather_line(tile[3], part, row, phase_row, memory);
+            epilogue_.write(area, line.from(origin[4] - line_start, 0), memory);
+          }
+        }
+      }
+    }
+  }
+
+  // One output row of the tile, as [x, channel], with the windows along x woven together.
+  plane gather_line(interval cells, const slab& part, index_t row, index_t phase_row,
+                    std::byte* memory) const {
+    const cell_axis& along = cells_[2];
+    const index_t channels = part.outputs.count;
+    const W* sums = sums_.in(memory);
+    W* line = line_.in(memory);
+    for (const window& each : part.windows) {
+      const window_axis& x = each.axes[2];
+      const interval at = along.within(x, cells);
+      const index_t pitch = format_.pitch(part, each);
+      const index_t run = x.phases * channels;
+      const W* source = sums + row * at.count * pitch + phase_row * run;
+      if (x.phases == along.output_step && (x.phases == 1 || run == pitch))
+        return plane::of(source, pitch / x.phases);
+      const index_t phase = x.first_output + along.shift - along.cell_of(x) * along.output_step;
+      if (at.count > 0) {
+        W* target = line + ((at.first - cells.first) * along.output_step + phase) * channels;
+        mover_of<W>.move(plane::of(source, pitch), plane::of(target, along.output_step * channels),
+                         at.count, run);
+      }
+      sums += tiles_.most_cells() * pitch;
+    }
+    return plane::of(line, channels);
+  }
+
+  const convolution_geometry& geometry_;
+  const operand& input_;
+  weight_format<W> format_;
+  list<slab> slabs_;
+  scratch_plan scratch_;
+  evaluator epilogue_;
+  std::array<cell_axis, spatial_rank> cells_{};
+  ref<storage> weights_;
+  index_t weight_count_ = 0;
+  position_tiles tiles_{};
+  staged_pitches pitch_{};
+  index_t chunk_pitch_ = 0;
+  scratch_slot<W> staged_;
+  scratch_slot<W> sums_;
+  scratch_slot<W> line_;
+  scratch_slot<index_t> starts_;
+  scratch_slot<index_t> segments_;
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail::cpu

@@ -1,0 +1,238 @@
+// Runs a prologue, an epilogue or a whole elementwise pass on one block at a time.
+//
+// A formula's loop sees only whole vectors of contiguous working values. Whatever else there is
+// (strides, narrow types, ragged ends) is staged through small buffers, so each formula is
+// compiled once and gives the same bits wherever an element lies.
+#pragma once
+
+#include <weft/cpu/compiled_formula.hpp>
+#include <weft/cpu/tasks.hpp>
+
+namespace weft::detail::cpu {
+
+inline constexpr int no_axis = -1;
+
+// A rectangle within a pass's shape.
+struct block {
+  const ints& origin;
+  int row_axis;  // or no_axis, with one row
+  int column_axis;
+  index_t rows;
+  index_t columns;
+};
+
+inline plane locate(const operand& memory, const block& area) {
+  const index_t* strides = memory.strides.begin();
+  const index_t offset = memory.offset + dot(area.origin, memory.strides);
+  return {data_of<std::byte>(*memory.memory, offset * size_of(memory.type)),
+          area.row_axis == no_axis ? 0 : strides[area.row_axis], strides[area.column_axis],
+          memory.type};
+}
+
+class evaluator {
+ public:
+  // `own` is for the working type of the heavy operation's side of the work, or of the result.
+  evaluator(const fused_work& work, const mover& own, scratch_plan& scratch)
+      : work_(work),
+        own_(own),
+        buffers_(scratch.reserve<std::byte>(buffer_count() * buffer_pitch)) {
+    for (const stage& step : work.stages) lanes_ = std::max(lanes_, step.code->cpu->lanes);
+  }
+
+  // For a prologue: the block's values, in rows. They are put in `buffer`, without gaps, unless
+  // memory already has them in rows.
+  template <class W>
+  plane read(const block& area, W* buffer, std::byte* scratch) const {
+    if (reads_in_place(area.column_axis)) return locate(work_.operands[0], area);
+    const plane target = plane::of(buffer, area.columns);
+    read_into(area, target, scratch);
+    return target;
+  }
+
+  void read_into(const block& area, const plane& target, std::byte* scratch) const {
+    compute(area, locate(work_.operands[0], area), target, scratch);
+  }
+
+  // For an epilogue: finishes and stores the heavy operation's values.
+  void write(const block& area, const plane& values, std::byte* scratch) const {
+    compute(area, values, locate(work_.operands[0], area), scratch);
+  }
+
+  const operand& first_operand() const { return work_.operands[0]; }
+
+  // Whether operand 0 is simply the input, or the place for the output, in rows along that axis.
+  bool is_plain(int column_axis) const {
+    return work_.stages.empty() && work_.operands[0].strides[column_axis] == 1;
+  }
+  bool reads_in_place(int column_axis) const {
+    return is_plain(column_axis) && work_.operands[0].type == own_.working;
+  }
+  // Then nothing else in the pass reads the destination, so it may hold partial results.
+  bool writes_in_place(int column_axis) const { return reads_in_place(column_axis); }
+
+  // A rough time for each element, beyond moving it once.
+  double nanoseconds_each() const {
+    double total = 0.05 * static_cast<double>(work_.operands.size());
+    for (const stage& step : work_.stages) total += step.code->is_cheap ? 0.03 : 0.5;
+    return total;
+  }
+
+ private:
+  static constexpr index_t chunk = 1024;
+  // The extra line keeps the buffers out of each other's cache sets.
+  static constexpr index_t buffer_pitch = chunk * 8 + 64;
+
+  using sources = std::array<plane, max_operands>;
+
+  index_t buffer_count() const { return work_.operands.size() + work_.stages.size(); }
+
+  // Prefers the kernel's own code, which may be built for a wider instruction set.
+  const mover& best_of(const mover* given) const {
+    return given->working == own_.working ? own_ : *given;
+  }
+
+  const mover& mover_for(index_t source) const {
+    const operand& read = work_.operands[source];
+    return read.reader == nullptr ? own_
+                                  : best_of(read.reader->cpu->input_movers[read.reader_input]);
+  }
+
+  // `first` stands in for operand 0.
+  [[gnu::noinline]] void compute(const block& area, const plane& first, plane target,
+                                 std::byte* scratch) const {
+    sources inputs;
+    inputs[0] = first;
+    const auto used = std::span(inputs).first(to_size(work_.operands.size()));
+    for (std::size_t i = 1; i < used.size(); ++i) used[i] = locate(work_.operands.data()[i], area);
+    index_t rows = area.rows;
+    index_t columns = area.columns;
+    if (rows > 1 &&
+        (columns == 1 || magnitude(target.row_stride) < magnitude(target.column_stride))) {
+      for (plane& input : used) input = input.transposed();
+      target = target.transposed();
+      std::swap(rows, columns);
+    }
+    std::byte* buffers = buffers_.in(scratch);
+    if (work_.stages.empty())
+      return copy(inputs[work_.result.index], target, rows, columns, buffers);
+
+    const index_t ragged = columns & (lanes_ - 1);
+    const index_t whole = ragged == 0 || columns >= 64 ? columns - ragged : 0;
+    if (whole > 0) sweep(inputs, target, rows, {0, whole}, buffers);
+    if (whole < columns) sweep(inputs, target, rows, {whole, columns - whole}, buffers);
+  }
+
+  void copy(const plane& from, const plane& to, index_t rows, index_t columns,
+            std::byte* buffer) const {
+    if (from.type == to.type && from.column_stride == 1 && to.column_stride == 1 &&
+        columns >= 256) {
+      for (index_t row = 0; row < rows; ++row) {
+        std::memmove(to.from(row, 0).data, from.from(row, 0).data,
+                     to_size(columns * size_of(to.type)));
+      }
+    } else if (from.type == own_.working || to.type == own_.working) {
+      own_.move(from, to, rows, columns);
+    } else {
+      const index_t width = std::min(columns, chunk / std::min<index_t>(rows, 16));
+      const plane middle{buffer, width, 1, own_.working};
+      for (index_t row = 0; row < rows; row += chunk / width) {
+        for (index_t column = 0; column < columns; column += width) {
+          const index_t some_rows = std::min(chunk / width, rows - row);
+          const index_t some_columns = std::min(width, columns - column);
+          own_.move(from.from(row, column), middle, some_rows, some_columns);
+          own_.move(middle, to.from(row, column), some_rows, some_columns);
+        }
+      }
+    }
+  }
+
+  // What fits the buffers at once. Rows that are not whole vectors run together as one long row.
+  struct piece {
+    index_t rows;
+    index_t columns;
+    bool is_flat;
+    index_t loop_columns;
+
+    bool lies_ready(const plane& memory) const {
+      if (memory.type != working_type(memory.type) || memory.column_stride != 1) return false;
+      return !is_flat || (memory.row_stride == columns && loop_columns == rows * columns);
+    }
+  };
+
+  void sweep(const sources& inputs, const plane& target, index_t rows, interval columns,
+             std::byte* buffers) const {
+    const auto used = std::span(inputs).first(to_size(work_.operands.size()));
+    const bool is_flat = (columns.count & (lanes_ - 1)) != 0;
+    const bool has_transposed =
+        rows > 4 && std::any_of(used.begin(), used.end(), [](auto& input) {
+          return magnitude(input.row_stride) == 1 && magnitude(input.column_stride) > 4;
+        });
+    const index_t width = std::min(columns.count, has_transposed ? chunk / 16 : chunk);
+    const index_t height = width <= chunk / 16 ? chunk / width / 16 * 16 : chunk / width;
+
+    // The operands' streams, then the stages'.
+    std::array<stream, max_operands + max_stages> streams;
+    for (index_t row = 0; row < rows; row += height) {
+      for (index_t column = columns.first; column < columns.end(); column += width) {
+        piece part{std::min(height, rows - row), std::min(width, columns.end() - column), is_flat,
+                   0};
+        part.loop_columns =
+            is_flat ? (part.rows * part.columns + lanes_ - 1) & -lanes_ : part.columns;
+        for (index_t i = 0; i < work_.operands.size(); ++i) {
+          const plane& input = used[to_size(i)];
+          const bool repeats_last_piece =
+              row > 0 && width == columns.count && input.row_stride == 0;
+          if (repeats_last_piece || input.data == nullptr) continue;
+          streams[to_size(i)] =
+              stream_of(i, input.from(row, column), part, buffers + i * buffer_pitch);
+        }
+        run_stages(streams.data(), target.from(row, column), part, buffers);
+      }
+    }
+  }
+
+  stream stream_of(index_t source, const plane& input, const piece& part, std::byte* buffer) const {
+    if (part.lies_ready(input)) return {input.data, input.row_stride, -1};
+    const mover& code = mover_for(source);
+    const index_t rows = input.row_stride == 0 && !part.is_flat ? 1 : part.rows;
+    const bool is_splat = input.column_stride == 0 && !part.is_flat;
+    const index_t columns = is_splat ? lanes_ : part.columns;
+    if (part.is_flat) {
+      // Leftovers in the unused lanes could be subnormal, and slow.
+      const index_t size = size_of(code.working);
+      std::memset(buffer + (part.loop_columns - lanes_) * size, 0, to_size(lanes_ * size));
+    }
+    code.move(input, {buffer, columns, 1, code.working}, rows, columns);
+    return {buffer, rows == 1 ? 0 : columns, is_splat ? 0 : -1};
+  }
+
+  void run_stages(stream* streams, const plane& target, const piece& part,
+                  std::byte* buffers) const {
+    index_t slot = work_.operands.size();
+    for (const stage& step : work_.stages) {
+      std::array<stream, max_formula_inputs> inputs;
+      for (std::size_t i = 0; i < to_size(step.code->inputs); ++i) {
+        const bool is_stage = step.inputs[i].from == value_source::origin::stage;
+        inputs[i] = streams[step.inputs[i].index + (is_stage ? work_.operands.size() : 0)];
+      }
+      const compiled_formula& code = *step.code->cpu;
+      const bool is_last = &step == &work_.stages.back();
+      const bool in_place = is_last && part.lies_ready(target);
+      const plane result = in_place ? target
+                                    : plane{buffers + slot * buffer_pitch, part.columns, 1,
+                                            code.result_mover->working};
+      code.loop(inputs.data(), step.scalars, result.data, result.row_stride,
+                part.is_flat ? 1 : part.rows, part.loop_columns);
+      streams[slot++] = {result.data, result.row_stride, -1};
+      if (is_last && !in_place)
+        best_of(code.result_mover).move(result, target, part.rows, part.columns);
+    }
+  }
+
+  const fused_work& work_;
+  const mover& own_;
+  scratch_slot<std::byte> buffers_;
+  index_t lanes_ = 1;
+};
+
+}  // namespace weft::detail::cpu

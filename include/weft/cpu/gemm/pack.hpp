@@ -1,0 +1,63 @@
+// Packs the right factor into the panels that the micro-kernel reads.
+//
+// A block of `depth` rows is stored panel after panel. Each holds tile_columns columns, row by row;
+// the last may be narrower, and is padded with zeros to whole vectors.
+#pragma once
+
+#include <weft/cpu/gemm/micro_kernel.hpp>
+#include <weft/cpu/mover.hpp>
+
+namespace weft::detail::cpu {
+inline namespace WEFT_ISA {
+
+// Of the panel that starts at `first`, padding included.
+template <class W>
+constexpr index_t panel_width(index_t first, index_t columns) {
+  return std::min(tile_columns<W>, round_up(columns - first, lanes<W>));
+}
+
+// A few rows at a time, so that both the reads and the writes are runs of cache lines.
+template <class T>
+void pack_whole_panels(const T* from, index_t pitch, index_t depth, index_t columns,
+                       working<T>* to) {
+  using W = working<T>;
+  constexpr index_t width = tile_columns<W>;
+  constexpr index_t rows_at_once = 8;
+  for (index_t first = 0; first < depth; first += rows_at_once) {
+    const index_t end = std::min(first + rows_at_once, depth);
+    for (index_t column = 0; column < columns; column += width) {
+      for (index_t row = first; row < end; ++row) {
+        const T* source = from + row * pitch + column;
+        W* target = to + column * depth + row * width;
+        __builtin_prefetch(source + rows_at_once * pitch);
+        WEFT_UNROLL
+        for (index_t at = 0; at < width; at += lanes<W>)
+          store(target + at, load_widened(source + at));
+      }
+    }
+  }
+}
+
+template <class W>
+void pack_panels(const plane& from, index_t depth, index_t columns, W* to) {
+  using narrow = std::conditional_t<std::same_as<W, float>, half, W>;
+  index_t column = 0;
+  if (from.column_stride == 1) {
+    column = columns - columns % tile_columns<W>;
+    if (from.type == dtype_of<W>) {
+      pack_whole_panels(from.as<W>(), from.row_stride, depth, column, to);
+    } else {
+      pack_whole_panels(from.as<narrow>(), from.row_stride, depth, column, to);
+    }
+  }
+  for (; column < columns; column += tile_columns<W>) {
+    const index_t width = panel_width<W>(column, columns);
+    const index_t filled = std::min(width, columns - column);
+    W* panel = to + column * depth;
+    if (filled < width) std::fill_n(panel, width * depth, W{0});
+    mover_of<W>.move(from.from(0, column), plane::of(panel, width), depth, filled);
+  }
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail::cpu

@@ -1,0 +1,149 @@
+// Copies rectangles of elements: the one place that deals with strides and narrow types.
+#pragma once
+
+#include <algorithm>
+
+#include <weft/cpu/compiled_formula.hpp>
+#include <weft/cpu/convert.hpp>
+#include <weft/cpu/shuffle.hpp>
+
+namespace weft::detail::cpu {
+inline namespace WEFT_ISA {
+
+// Visits 0, Width, 2 * Width, ... and then steps back to end exactly at `count`, which is at least
+// `Width`. Doing a few elements twice is cheaper than doing them one by one.
+template <index_t Width, class Visit>
+WEFT_INLINE void cover(index_t count, const Visit& visit) {
+  const index_t last = count - Width;
+  for (index_t at = 0;; at = std::min(at + Width, last)) {
+    visit(at);
+    if (at == last) return;
+  }
+}
+
+template <class From, class To>
+class rectangle_copy {
+ public:
+  [[gnu::noinline]] static void run(plane from, plane to, index_t rows, index_t columns) {
+    // Columns become the axis along which the target is contiguous, or else the longer one.
+    const bool along_columns = to.column_stride == 1 && columns >= width;
+    const bool along_rows = to.row_stride == 1 && rows >= width;
+    if (!along_columns && from.row_stride == columns * from.column_stride &&
+        to.row_stride == columns * to.column_stride) {
+      columns *= std::exchange(rows, 1);
+    } else if (!along_columns && (along_rows || rows > columns)) {
+      from = from.transposed();
+      to = to.transposed();
+      std::swap(rows, columns);
+    }
+    const bool has_vectors = to.column_stride == 1 && columns >= width;
+    if (has_vectors && from.row_stride == 1 && rows >= width && magnitude(from.column_stride) > 1) {
+      return by_squares(from, to, rows, columns);
+    }
+    for (index_t row = 0; row < rows; ++row) {
+      const From* source = from.as<From>() + row * from.row_stride;
+      To* target = to.as<To>() + row * to.row_stride;
+      index_t column = has_vectors ? by_vectors(source, from.column_stride, target, columns) : 0;
+      for (; column < columns; ++column) {
+        target[column * to.column_stride] = convert_one<To>(source[column * from.column_stride]);
+      }
+    }
+  }
+
+ private:
+  using W = working<From>;
+  static constexpr index_t width = lanes<W>;
+
+  // Returns how many it did.
+  WEFT_INLINE static index_t by_vectors(const From* from, index_t stride, To* to, index_t count) {
+    switch (stride) {
+      case 1:
+        for (index_t at = 0; at < count - width; at += width) {
+          store_narrowed(to + at, load_widened(from + at));
+        }
+        store_narrowed(to + count - width, load_widened(from + count - width));
+        return count;
+      case 0: {
+        const batch<W> value(convert_one<W>(*from));
+        cover<width>(count, [&](index_t at) { store_narrowed(to + at, value); });
+        return count;
+      }
+      case -1:
+        cover<width>(count, [&](index_t at) {
+          const batch<W> values = load_widened(from - at - (width - 1));
+          store_narrowed(to + at, shuffle<reversed>(values, values));
+        });
+        return count;
+      case 2: return by_deinterleaving<2>(from, to, count);
+      case 3: return by_deinterleaving<3>(from, to, count);
+      case 4: return by_deinterleaving<4>(from, to, count);
+      default: return 0;
+    }
+  }
+
+  // Leaves at least the last element, since the gap after it may not be readable.
+  template <int Stride>
+  WEFT_INLINE static index_t by_deinterleaving(const From* from, To* to, index_t count) {
+    index_t at = 0;
+    for (; at + width < count; at += width, from += Stride * width) {
+      const auto vector = [from](index_t number) { return load_widened(from + number * width); };
+      store_narrowed(to + at, deinterleave<Stride>(vector));
+    }
+    return at;
+  }
+
+  // Sweeps along the side whose lines lie further apart, to use up its cache lines at once.
+  [[gnu::noinline]] static void by_squares(const plane& from, const plane& to, index_t rows,
+                                           index_t columns) {
+    const index_t source_pitch = from.column_stride;
+    const index_t target_pitch = to.row_stride;
+    const bool follow_source = magnitude(source_pitch) > magnitude(target_pitch);
+    const From* const first_source = from.as<From>();
+    To* const first_target = to.as<To>();
+    cover<width>(follow_source ? columns : rows, [&](index_t outer) {
+      cover<width>(follow_source ? rows : columns, [&](index_t inner) {
+        const index_t row = follow_source ? inner : outer;
+        const index_t column = follow_source ? outer : inner;
+        const From* source = first_source + row + column * source_pitch;
+        To* target = first_target + row * target_pitch + column;
+        square<W> lines;
+        WEFT_UNROLL
+        for (index_t i = 0; i < width; ++i)
+          lines[to_size(i)] = load_widened(source + i * source_pitch);
+        transpose<W>(lines);
+        WEFT_UNROLL
+        for (index_t i = 0; i < width; ++i)
+          store_narrowed(target + i * target_pitch, lines[to_size(i)]);
+      });
+    });
+  }
+};
+
+template <class W, class... Narrow>
+void move_plane(const plane& from, const plane& to, index_t rows, index_t columns) {
+  const auto holds = [](const plane& side, dtype type) {
+    return (side.type == dtype::boolean ? dtype::u8 : side.type) == type;
+  };
+  auto* copy = &rectangle_copy<W, W>::run;
+  ((copy = holds(from, dtype_of<Narrow>) ? &rectangle_copy<Narrow, W>::run : copy), ...);
+  ((copy = holds(to, dtype_of<Narrow>) ? &rectangle_copy<W, Narrow>::run : copy), ...);
+  static_cast<void>(holds);
+  copy(from, to, rows, columns);
+}
+
+template <class W>
+constexpr mover make_mover() {
+  if constexpr (std::same_as<W, float>) {
+    return {dtype_of<W>, &move_plane<W, half>};
+  } else if constexpr (std::same_as<W, std::int32_t>) {
+    return {dtype_of<W>, &move_plane<W, std::uint8_t, std::int8_t, std::int16_t>};
+  } else {
+    return {dtype_of<W>, &move_plane<W>};
+  }
+}
+
+template <class W>
+inline constexpr mover mover_of = make_mover<W>();
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail::cpu

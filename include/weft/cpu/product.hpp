@@ -1,0 +1,213 @@
+// The driver of matrix products.
+#pragma once
+
+#include <weft/cpu/evaluator.hpp>
+#include <weft/cpu/gemm/blocking.hpp>
+#include <weft/cpu/gemm/matrix_vector.hpp>
+#include <weft/cpu/gemm/pack.hpp>
+#include <weft/plan/product.hpp>
+
+namespace weft::detail::cpu {
+inline namespace WEFT_ISA {
+
+template <class W>
+class product_kernel {
+ public:
+  static void run(pass& work) {
+    product_kernel kernel(work, oriented(work));
+    const bool has_lines = kernel.b_.strides[-1] == 1 || kernel.b_.strides[-2] == 1;
+    if (kernel.size_.m == 1 && has_lines && choose_whether(true)) {
+      kernel.run_by_vector();
+    } else {
+      kernel.run_by_tiles();
+    }
+  }
+
+ private:
+  using narrow = std::conditional_t<std::same_as<W, float>, half, W>;
+
+  product_kernel(pass& work, const product_geometry& size)
+      : size_(size),
+        shape_(work.epilogue.shape),
+        a_(work.factors[0]),
+        b_(work.factors[1]),
+        epilogue_(work.epilogue, mover_of<W>, scratch_) {}
+
+  // Vectors run along n, so a tall and very narrow product is done as its transpose.
+  static product_geometry oriented(pass& work) {
+    product_geometry size = arrange_product(work);
+    if (size.n < size.m && size.n <= ceil_div(lanes<W>, 4)) {
+      ints order = all_axes(work.epilogue.rank());
+      std::swap(order[-1], order[-2]);
+      std::swap(work.factors[0], work.factors[1]);
+      joint_axes(work.epilogue)
+          .add(work.factors[0].strides)
+          .add(work.factors[1].strides)
+          .permute(order);
+      std::swap(size.m, size.n);
+    }
+    return size;
+  }
+
+  int row_axis() const { return size_.batch_rank; }
+  int column_axis() const { return size_.batch_rank + 1; }
+
+  ints origin_of(index_t batch_number) const {
+    ints origin = repeated(rank_of(shape_), 0);
+    unflatten(batch_number, shape_, 0, size_.batch_rank, origin);
+    return origin;
+  }
+
+  plane matrix_at(const operand& factor, const ints& origin) const {
+    return locate(factor, {origin, row_axis(), column_axis(), 0, 0});
+  }
+
+  double nanoseconds(double each_term) const {
+    return static_cast<double>(size_.batches * size_.m * size_.n) *
+           (static_cast<double>(size_.k) * each_term + epilogue_.nanoseconds_each());
+  }
+
+  void run_by_vector() {
+    const double time = nanoseconds(0.1);
+    const bool by_rows = b_.strides[-1] == 1 && (size_.n >= lanes<W> || b_.strides[-2] != 1);
+    const auto depth = division::limited(size_.k, 64, 4096);
+    const division columns =
+        division::limited(size_.n, 16, 4096).spread(size_.batches, workers_for(time));
+    const auto vector_slot = scratch_.reserve<W>(depth.largest());
+    const auto sums_slot = scratch_.reserve<W>(columns.largest());
+    run_items(time, size_.batches * columns.parts, scratch_, [&](index_t item, std::byte* memory) {
+      ints origin = origin_of(item / columns.parts);
+      const interval n = columns[item % columns.parts];
+      W* vector = vector_slot.in(memory);
+      W* sums = sums_slot.in(memory);
+      std::fill_n(sums, n.count, W{0});
+      for (index_t part = 0; part < depth.parts && size_.k > 0; ++part) {
+        const interval k = depth[part];
+        mover_of<W>.move(matrix_at(a_, origin).from(0, k.first), plane::of(vector, 0), 1, k.count);
+        const plane b = matrix_at(b_, origin).from(k.first, n.first);
+        const auto multiply_by = [&](const auto* matrix) {
+          by_rows ? vector_times_rows(vector, matrix, b.row_stride, k.count, n.count, sums)
+                  : vector_times_columns(vector, matrix, b.column_stride, k.count, n.count, sums);
+        };
+        b.type == dtype_of<W> ? multiply_by(b.as<const W>()) : multiply_by(b.as<const narrow>());
+      }
+      origin[column_axis()] = n.first;
+      epilogue_.write({origin, no_axis, column_axis(), 1, n.count}, plane::of(sums, 0), memory);
+    });
+  }
+
+  void run_by_tiles() {
+    const double time = nanoseconds(0.16 / static_cast<double>(lanes<W>));
+    const int workers = workers_for(time);
+    const product_tiles tiles{tile_rows, tile_columns<W>, bytes_of<W>, level2_bytes()};
+    blocks_ = block_product(size_.batches, size_.m, size_.n, size_.k, tiles, workers);
+    if (b_.memory->frozen && size_.batch_rank == 0 && size_.k > 0) packed_b_ = packed_once();
+
+    const index_t depth = blocks_.k.largest();
+    const index_t columns = blocks_.n.largest();
+    strip_slot_ = scratch_.reserve<W>(tile_rows * (depth + lanes<W>));
+    panels_slot_ = scratch_.reserve<W>(packed_b_ ? 0 : depth * columns);
+    // With one block of k, sums are finished as soon as they are begun.
+    sums_slot_ = scratch_.reserve<W>(
+        (blocks_.k.parts > 1 ? blocks_.m.largest() : band_rows + tile_rows) * columns);
+
+    const index_t blocks_each = blocks_.m.parts * blocks_.n.parts;
+    const index_t count = size_.batches * blocks_each;
+    const division runs{count, 1, std::min(count, tasks_for(workers, time) * blocks_each)};
+    run_tasks(workers, runs.parts, scratch_, [&](index_t task, std::byte* memory) {
+      for (index_t item = runs[task].first; item < runs[task].end(); ++item) {
+        multiply_block(origin_of(item / blocks_each),
+                       blocks_.m[item % blocks_each / blocks_.n.parts],
+                       blocks_.n[item % blocks_.n.parts], memory);
+      }
+    });
+  }
+
+  // All of a frozen B, one block of k after another.
+  ref<storage> packed_once() const {
+    cache_key key;
+    key.add_address(&mover_of<W>).add({b_.offset, size_.k, size_.n}).add_list(b_.strides);
+    return b_.memory->packed_forms.get<storage>(std::move(key), [&] {
+      ref<storage> packed = allocate_storage(b_.memory->home(), size_.k * padded_n() * bytes_of<W>);
+      for (index_t part = 0; part < blocks_.k.parts; ++part) {
+        const interval k = blocks_.k[part];
+        pack_panels(matrix_at(b_, origin_of(0)).from(k.first, 0), k.count, size_.n,
+                    data_of<W>(*packed, k.first * padded_n()));
+      }
+      return packed;
+    });
+  }
+
+  index_t padded_n() const { return round_up(size_.n, lanes<W>); }
+
+  const W* panels_for(const plane& b, interval k, interval n, std::byte* memory) const {
+    if (packed_b_) return data_of<W>(*packed_b_, k.first * padded_n() + n.first * k.count);
+    if (k.count > 0)
+      pack_panels(b.from(k.first, n.first), k.count, n.count, panels_slot_.in(memory));
+    return panels_slot_.in(memory);
+  }
+
+  void multiply_block(ints origin, interval m, interval n, std::byte* memory) const {
+    const plane a = matrix_at(a_, origin).from(m.first, 0);
+    const plane b = matrix_at(b_, origin);
+    origin[row_axis()] = m.first;
+    origin[column_axis()] = n.first;
+    const bool in_place = epilogue_.writes_in_place(column_axis()) && n.count % lanes<W> == 0;
+    const plane sums = in_place ? matrix_at(epilogue_.first_operand(), origin)
+                                : plane::of(sums_slot_.in(memory), round_up(n.count, lanes<W>));
+    const bool reuses_band = !in_place && blocks_.k.parts == 1;
+
+    for (index_t part = 0; part < blocks_.k.parts; ++part) {
+      const interval k = blocks_.k[part];
+      const W* panels = panels_for(b, k, n, memory);
+      const bool finishes = !in_place && part == blocks_.k.parts - 1;
+      for (index_t row = 0, band = 0; row < m.count;) {
+        const index_t rows = strip_height(m.count - row);
+        const plane strip_sums = sums.from(reuses_band ? row - band : row, 0);
+        multiply_strip(a.from(row, k.first), panels, strip_sums, rows, n.count, k, memory);
+        row += rows;
+        if (finishes && (row - band >= band_rows || row == m.count)) {
+          origin[row_axis()] = m.first + band;
+          epilogue_.write({origin, row_axis(), column_axis(), row - band, n.count},
+                          sums.from(reuses_band ? 0 : band, 0), memory);
+          band = row;
+        }
+      }
+    }
+  }
+
+  WEFT_INLINE void multiply_strip(plane a, const W* panels, const plane& sums, index_t rows,
+                                  index_t columns, interval k, std::byte* memory) const {
+    if (k.count > 0 && (a.type != dtype_of<W> || a.column_stride != 1)) {
+      const plane copy = plane::of(strip_slot_.in(memory), round_up(k.count, lanes<W>));
+      mover_of<W>.move(a, copy, rows, k.count);
+      a = copy;
+    }
+    static constexpr std::array<index_t, 1> one_segment{};
+    tile_job<W> job{{}, one_segment, k.count, panels, sums.as<W>(), sums.row_stride, k.first > 0};
+    for (index_t row = 0; row < rows; ++row) job.a[to_size(row)] = a.as<W>() + row * a.row_stride;
+    for (index_t column = 0; column < columns; column += tile_columns<W>) {
+      job.b = panels + column * k.count;
+      job.c = sums.as<W>() + column;
+      multiply_tile(job, rows, panel_width<W>(column, columns));
+    }
+  }
+
+  // The epilogue gets this many finished rows at once, while they are still in a cache.
+  static constexpr index_t band_rows = 24;
+
+  product_geometry size_;
+  const ints& shape_;
+  const operand& a_;
+  const operand& b_;
+  scratch_plan scratch_;
+  evaluator epilogue_;
+  product_blocks blocks_{};
+  ref<storage> packed_b_;
+  scratch_slot<W> strip_slot_;
+  scratch_slot<W> panels_slot_;
+  scratch_slot<W> sums_slot_;
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail::cpu

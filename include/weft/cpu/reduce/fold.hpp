@@ -1,0 +1,152 @@
+// Folds lines and rows of values in memory, as shallow trees so that rounding errors stay small.
+#pragma once
+
+#include <limits>
+
+#include <weft/cpu/shuffle.hpp>
+#include <weft/plan/reduction.hpp>
+
+namespace weft::detail::cpu {
+inline namespace WEFT_ISA {
+
+template <class W, reducer How>
+struct folding {
+  using limits = std::numeric_limits<W>;
+  using vector = batch<W>;
+
+  static constexpr W identity =
+      How == reducer::product ? W{1}
+      : How == reducer::min   ? (floating<W> ? limits::infinity() : limits::max())
+      : How == reducer::max   ? (floating<W> ? -limits::infinity() : limits::min())
+                              : W{0};
+
+  WEFT_INLINE static vector term(const vector& value) {
+    return How == reducer::sum_square ? multiply(value, value) : value;
+  }
+
+  WEFT_INLINE static vector combine(const vector& a, const vector& b) {
+    if constexpr (How == reducer::product) return multiply(a, b);
+    if constexpr (How == reducer::min) return smaller(a, b);
+    if constexpr (How == reducer::max) return larger(a, b);
+    return a + b;
+  }
+
+  WEFT_INLINE static vector pair(const W* first, const W* second) {
+    if constexpr (How == reducer::sum_square)
+      return multiply_add(load(first), load(first), term(load(second)));
+    return combine(load(first), load(second));
+  }
+
+  WEFT_INLINE static vector four(const W* first, index_t step) {
+    return combine(pair(first, first + step), pair(first + 2 * step, first + 3 * step));
+  }
+
+  static constexpr index_t longest_line = 2048;
+
+  WEFT_INLINE static W line(const W* values, index_t count) {
+    constexpr index_t width = lanes<W>;
+    vector total(identity);
+    index_t at = 0;
+    for (; at + 4 * width <= count; at += 4 * width)
+      total = combine(total, four(values + at, width));
+    for (; at + width <= count; at += width) total = combine(total, term(load(values + at)));
+    if (at < count) total = combine(total, term(load_some(values + at, count - at, identity)));
+    return fold_lanes<W>(total, [](const vector& a, const vector& b) { return combine(a, b); });
+  }
+
+  static W long_line(const W* values, index_t count) {
+    if (count <= longest_line) return line(values, count);
+    const index_t front = round_up(count / 2, 64);
+    return to_builtin(combine(vector(long_line(values, front)),
+                              vector(long_line(values + front, count - front))))[0];
+  }
+
+  // `totals` has room for whole vectors. With `is_first`, it need not hold anything yet.
+  static void add_rows(const W* values, index_t pitch, index_t rows, index_t columns, W* totals,
+                       bool is_first) {
+    const index_t whole = columns - columns % lanes<W>;
+    const auto so_far = [&](index_t at, index_t row) {
+      return is_first && row == 0 ? vector(identity) : load(totals + at);
+    };
+    index_t row = 0;
+    for (; row + 4 <= rows; row += 4) {
+      for (index_t at = 0; at < whole; at += lanes<W>) {
+        store(totals + at, combine(so_far(at, row), four(values + row * pitch + at, pitch)));
+      }
+    }
+    for (index_t at = 0; at < whole && row < rows; at += lanes<W>) {
+      vector total = so_far(at, row);
+      for (index_t r = row; r < rows; ++r)
+        total = combine(total, term(load(values + r * pitch + at)));
+      store(totals + at, total);
+    }
+    if (whole == columns) return;
+    vector total = so_far(whole, 0);
+    for (row = 0; row < rows; ++row) {
+      total =
+          combine(total, term(load_some(values + row * pitch + whole, columns - whole, identity)));
+    }
+    store(totals + whole, total);
+  }
+
+  // Combines arrays of partial results pairwise, as a binary counter carries. Any aligned run of
+  // 2^n arrays is combined among itself first, so such runs can go to different threads without
+  // changing a bit of the result.
+  class cascade {
+   public:
+    static index_t room(index_t arrays, index_t width) {
+      return (static_cast<index_t>(std::bit_width(to_size(arrays))) + 1) *
+             round_up(width, lanes<W>);
+    }
+
+    cascade(W* memory, index_t width)
+        : bottom_(memory), top_(memory), pitch_(round_up(width, lanes<W>)) {}
+
+    // Where the next array goes, before `push`. Its unused lanes hold the identity.
+    W* next() const {
+      store(top_ + pitch_ - lanes<W>, vector(identity));
+      return top_;
+    }
+
+    void push() {
+      top_ += pitch_;
+      for (index_t carries = pushed_++; (carries & 1) != 0; carries >>= 1) merge();
+    }
+
+    W* total() {
+      if (pushed_ == 0) std::fill_n(bottom_, pitch_, identity);
+      while (top_ > bottom_ + pitch_) merge();
+      return bottom_;
+    }
+
+   private:
+    void merge() {
+      top_ -= pitch_;
+      W* const earlier = top_ - pitch_;
+      for (index_t at = 0, end = pitch_; at < end; at += lanes<W>) {
+        store(earlier + at, combine(load(earlier + at), load(earlier + end + at)));
+      }
+    }
+
+    W* bottom_;
+    W* top_;
+    index_t pitch_;
+    index_t pushed_ = 0;
+  };
+
+  static constexpr index_t most_rows = 32;
+
+  // `memory` has cascade::room(rows, columns).
+  static W* long_rows(const W* values, index_t pitch, index_t rows, index_t columns, W* memory) {
+    cascade partials(memory, columns);
+    for (index_t row = 0; row < rows; row += most_rows) {
+      add_rows(values + row * pitch, pitch, std::min(most_rows, rows - row), columns,
+               partials.next(), true);
+      partials.push();
+    }
+    return partials.total();
+  }
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail::cpu

@@ -1,0 +1,46 @@
+// Walks the lines of a reduction, normalisation or ranking in tiles.
+#pragma once
+
+#include <weft/cpu/evaluator.hpp>
+#include <weft/plan/reduction.hpp>
+
+namespace weft::detail::cpu {
+
+// Vectors run either along each line, or across neighbouring lines. Memory order decides, unless
+// that axis is too short to fill them.
+inline bool vectors_run_along(const sweep_geometry& geometry, const ints& shape) {
+  const index_t swept = shape[-1];
+  const index_t kept = shape[geometry.kept_rank - 1];
+  const bool is_long_enough = geometry.along_memory ? swept >= 16 : kept >= 8;
+  return choose_whether(is_long_enough ? geometry.along_memory : swept > kept);
+}
+
+// Runs of lines along the innermost kept axis.
+struct line_tiles {
+  // Up to `most` lines each, or fewer to reach `least_count` tiles.
+  line_tiles(const sweep_geometry& geometry, const ints& input_shape, index_t grain, index_t most,
+             index_t least_count)
+      : shape(input_shape),
+        axis(geometry.kept_rank - 1),
+        outer(product(shape, 0, axis)),
+        lines(division::limited(shape[axis], grain, most).spread(outer, least_count)) {}
+
+  index_t count() const { return outer * lines.parts; }
+  index_t largest() const { return std::min(lines.largest(), lines.extent); }
+
+  // Returns how many lines the tile has, and sets `origin` to the start of the first.
+  index_t locate(index_t tile, ints& origin) const {
+    origin = repeated(rank_of(shape), 0);
+    unflatten(tile / lines.parts, shape, 0, axis, origin);
+    const interval some = lines[tile % lines.parts];
+    origin[axis] = some.first;
+    return some.count;
+  }
+
+  const ints& shape;
+  int axis;
+  index_t outer;
+  division lines;
+};
+
+}  // namespace weft::detail::cpu

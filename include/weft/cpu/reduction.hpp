@@ -1,0 +1,127 @@
+// Reductions. The swept axes are cut into segments that depend on the shape alone, and the
+// segments' results are combined pairwise.
+#pragma once
+
+#include <weft/cpu/mover.hpp>
+#include <weft/cpu/reduce/fold.hpp>
+#include <weft/cpu/reduce/lines.hpp>
+
+namespace weft::detail::cpu {
+inline namespace WEFT_ISA {
+
+template <class W, reducer How>
+class reduction_kernel {
+ public:
+  static void run(pass& work) { reduction_kernel(work).reduce(); }
+
+ private:
+  using fold = folding<W, How>;
+  using cascade = typename fold::cascade;
+
+  explicit reduction_kernel(pass& work)
+      : size_(arrange_sweep(work)),
+        shape_(work.prologue.shape),
+        last_(rank_of(shape_) - 1),
+        along_(vectors_run_along(size_, shape_)),
+        input_(work.prologue, mover_of<W>, scratch_),
+        output_(work.epilogue, mover_of<W>, scratch_),
+        segment_length_(along_ ? fold::longest_line : fold::most_rows),
+        segments_per_row_(ceil_div(shape_[last_], segment_length_)),
+        segments_(product(shape_, size_.kept_rank, last_) * segments_per_row_) {}
+
+  void reduce() {
+    const double time =
+        static_cast<double>(size_.lines * (size_.length + 4)) * input_.nanoseconds_each();
+    const int workers = workers_for(time);
+    const index_t tasks = tasks_for(workers, time);
+    const bool in_place = input_.reads_in_place(along_ ? last_ : size_.kept_rank - 1);
+    const index_t segment = std::clamp<index_t>(shape_[last_], 1, segment_length_);
+    // Lines that interleave in memory have to be read together.
+    const index_t most_lines = !along_              ? (in_place ? 4096 : 1024)
+                               : size_.along_memory ? fold::longest_line / segment
+                                                    : 16;
+    const line_tiles tiles(size_, shape_, along_ ? 1 : 16, most_lines,
+                           segments_ >= tasks ? 1 : tasks);
+
+    const auto run_length = static_cast<index_t>(
+        std::bit_ceil(to_size(ceil_div(segments_, ceil_div(tasks, tiles.count())))));
+    const index_t runs = std::max<index_t>(ceil_div(segments_, run_length), 1);
+    buffer_ =
+        scratch_.reserve<W>(in_place ? 0 : tiles.largest() * (along_ ? segment : rows_at_once));
+    const auto partials = scratch_.reserve<W>(cascade::room(segments_, tiles.largest()));
+
+    storage run_totals(host_backend::instance(),
+                       tiles.count() * runs * tiles.largest() * bytes_of<W>);
+    if (runs > 1) run_totals.allocate();
+    const auto total_of = [&](index_t item) {
+      return data_of<W>(run_totals, item * tiles.largest());
+    };
+    const auto finish = [&](ints& origin, index_t lines, const W* totals, std::byte* memory) {
+      truncate(origin, size_.kept_rank);
+      output_.write({origin, no_axis, tiles.axis, 1, lines}, plane::of(totals, 0), memory);
+    };
+
+    run_items(time, tiles.count() * runs, scratch_, [&](index_t item, std::byte* memory) {
+      ints origin;
+      const index_t lines = tiles.locate(item / runs, origin);
+      cascade sums(partials.in(memory), lines);
+      const index_t first = item % runs * run_length;
+      for (index_t number = first; number < std::min(first + run_length, segments_); ++number) {
+        fold_segment(origin, lines, number, sums.next(), memory);
+        sums.push();
+      }
+      if (runs == 1) return finish(origin, lines, sums.total(), memory);
+      std::copy_n(sums.total(), lines, total_of(item));
+    });
+    if (runs == 1) return;
+
+    run_tasks(1, tiles.count(), scratch_, [&](index_t tile, std::byte* memory) {
+      ints origin;
+      const index_t lines = tiles.locate(tile, origin);
+      cascade sums(partials.in(memory), lines);
+      for (index_t run = 0; run < runs; ++run) {
+        std::copy_n(total_of(tile * runs + run), lines, sums.next());
+        sums.push();
+      }
+      finish(origin, lines, sums.total(), memory);
+    });
+  }
+
+  void fold_segment(ints& origin, index_t lines, index_t number, W* totals,
+                    std::byte* memory) const {
+    const int line_axis = size_.kept_rank - 1;
+    unflatten(number / segments_per_row_, shape_, size_.kept_rank, last_, origin);
+    origin[last_] = number % segments_per_row_ * segment_length_;
+    const index_t count = std::min(segment_length_, shape_[last_] - origin[last_]);
+    if (along_) {
+      const plane values =
+          input_.read({origin, line_axis, last_, lines, count}, buffer_.in(memory), memory);
+      for (index_t line = 0; line < lines; ++line)
+        totals[line] = fold::line(values.as<W>() + line * values.row_stride, count);
+      return;
+    }
+    for (index_t row = 0; row < count; row += rows_at_once, origin[last_] += rows_at_once) {
+      const index_t rows = std::min(rows_at_once, count - row);
+      const plane values =
+          input_.read({origin, last_, line_axis, rows, lines}, buffer_.in(memory), memory);
+      fold::add_rows(values.as<W>(), values.row_stride, rows, lines, totals, row == 0);
+    }
+  }
+
+  static constexpr index_t rows_at_once = 4;
+
+  sweep_geometry size_;
+  const ints& shape_;
+  int last_;
+  bool along_;
+  scratch_plan scratch_;
+  evaluator input_;
+  evaluator output_;
+  index_t segment_length_;
+  index_t segments_per_row_;
+  index_t segments_;
+  scratch_slot<W> buffer_;
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail::cpu

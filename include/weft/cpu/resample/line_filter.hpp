@@ -1,0 +1,192 @@
+// Resamples along a line of pixels, whose channels are interleaved.
+#pragma once
+
+#include <weft/cpu/resample/mixing.hpp>
+#include <weft/cpu/shuffle.hpp>
+#include <weft/cpu/tasks.hpp>
+
+namespace weft::detail::cpu {
+inline namespace WEFT_ISA {
+
+// A tap table laid out for vectors, and cut into tiles that bound the scratch memory.
+// Both lines need room for one vector past their ends.
+template <class T, resampler Method>
+class line_filter : public counted {
+  using mix = mixing<T, Method>;
+  using value = typename mix::value;
+  using vector = batch<value>;
+  static constexpr index_t width = lanes<value>;
+
+ public:
+  struct tile {
+    interval outputs;  // pixels
+    interval inputs;
+    interval steps;
+  };
+
+  line_filter(const tap_table& table, index_t channels, bool may_permute)
+      : taps_(table.taps), channels_(channels), has_constants_(!table.constant.empty()) {
+    // Permuting pays while a vector of inputs yields more outputs than one pixel has channels.
+    permutes_ = can_permute<value> && may_permute && channels < width / 2 &&
+                2 * table.inputs * channels <= table.outputs * width;
+    constexpr index_t most_outputs = 2048;
+    constexpr index_t most_inputs = 8192;
+    const auto even =
+        division::limited(table.outputs, width, std::max(most_outputs / channels, 2 * width));
+    for (index_t part = 0; part < even.parts; ++part) {
+      for (index_t first = even[part].first; first < even[part].end();
+           first = tiles.back().outputs.end()) {
+        add_tile(table, first, even[part].end(), std::max(most_inputs / channels, 4 * table.taps));
+      }
+    }
+  }
+
+  void apply(const tile& part, const value* from, value* to) const {
+    if constexpr (can_permute<value>) {
+      if (permutes_)
+        return taps_ == usual_taps ? by_permuting<usual_taps>(part, from, to)
+                                   : by_permuting<0>(part, from, to);
+    }
+    taps_ == usual_taps ? by_pixels<usual_taps>(part, from, to) : by_pixels<0>(part, from, to);
+  }
+
+  list<tile> tiles;
+  index_t most_inputs_in_tile = 0;  // elements
+  index_t most_outputs_in_tile = 0;
+
+ private:
+  static constexpr index_t usual_taps = Method == resampler::pick ? 1 : 2;
+
+  void add_tile(const tap_table& table, index_t first, index_t limit, index_t most_inputs) {
+    index_t lowest = table.inputs;
+    index_t highest = 0;
+    index_t end = first;
+    for (; end < limit; ++end) {
+      const auto [low, high] =
+          std::minmax_element(&table.index[end * taps_], &table.index[end * taps_] + taps_);
+      if (end > first && std::max(highest, *high) - std::min(lowest, *low) >= most_inputs) break;
+      lowest = std::min(lowest, *low);
+      highest = std::max(highest, *high);
+    }
+    tile added{{first, end - first}, {lowest, highest - lowest + 1}, {advances_.size(), 0}};
+    for (index_t at = first * channels_; at < end * channels_; at += advances_.back()) {
+      add_step(table, at, permutes_ ? run_within_a_vector(table, at, end * channels_) : channels_,
+               lowest);
+    }
+    added.steps.count = advances_.size() - added.steps.first;
+    tiles.push_back(added);
+    most_inputs_in_tile = std::max(most_inputs_in_tile, added.inputs.count * channels_);
+    most_outputs_in_tile = std::max(most_outputs_in_tile, added.outputs.count * channels_);
+  }
+
+  index_t source_of(const tap_table& table, index_t element, index_t tap) const {
+    return table.index[element / channels_ * taps_ + tap] * channels_ + element % channels_;
+  }
+
+  // How many elements from `first` on have, for each tap, all their sources within one vector.
+  index_t run_within_a_vector(const tap_table& table, index_t first, index_t end) const {
+    index_t count = std::min(width, end - first);
+    for (index_t tap = 0; tap < taps_; ++tap) {
+      index_t lowest = source_of(table, first, tap);
+      index_t highest = lowest;
+      for (index_t lane = 1; lane < count; ++lane) {
+        lowest = std::min(lowest, source_of(table, first + lane, tap));
+        highest = std::max(highest, source_of(table, first + lane, tap));
+        if (highest - lowest >= width) count = lane;
+      }
+    }
+    return count;
+  }
+
+  // A step makes `count` elements: one pixel, or one permuted vector with a weight for each lane.
+  void add_step(const tap_table& table, index_t first, index_t count, index_t first_input) {
+    advances_.push_back(static_cast<std::int32_t>(count));
+    const index_t entries = permutes_ ? width : 1;
+    const auto element = [&](index_t lane) { return first + std::min(lane, count - 1); };
+    for (index_t tap = 0; tap < taps_; ++tap) {
+      index_t lowest = source_of(table, first, tap);
+      for (index_t lane = 1; lane < entries; ++lane)
+        lowest = std::min(lowest, source_of(table, element(lane), tap));
+      starts_.push_back(lowest - first_input * channels_);
+      for (index_t lane = 0; lane < entries; ++lane) {
+        if (permutes_)
+          picks_.push_back(
+              static_cast<std::uint8_t>(source_of(table, element(lane), tap) - lowest));
+        if (mix::blends)
+          weights_.push_back(
+              static_cast<value>(table.weight[element(lane) / channels_ * taps_ + tap]));
+      }
+    }
+    for (index_t lane = 0; lane < entries && has_constants_; ++lane) {
+      constants_.push_back(static_cast<value>(table.constant[element(lane) / channels_]));
+    }
+  }
+
+  // Both kernels take the number of taps from `Taps`, unless it is 0.
+  template <index_t Taps>
+  void by_permuting(const tile& part, const value* from, value* to) const {
+    const index_t taps = Taps > 0 ? Taps : taps_;
+    const index_t* const starts = starts_.data();
+    const std::uint8_t* const picks = picks_.data();
+    const value* const weights = weights_.data();
+    const value* const constants = has_constants_ ? constants_.data() : nullptr;
+    const std::int32_t* const advances = advances_.data();
+    const auto tap_at = [=](index_t entry) {
+      return permute(load(from + starts[entry]), load_widened(picks + entry * width));
+    };
+    const auto weight_at = [=](index_t entry) {
+      return mix::blends ? load(weights + entry * width) : vector(0);
+    };
+    for (index_t step = part.steps.first, end = part.steps.end(); step < end;
+         to += advances[step++]) {
+      const index_t entry = step * taps;
+      vector total = mix::start(tap_at(entry), weight_at(entry),
+                                constants != nullptr ? load(constants + step * width) : vector(0));
+      for (index_t tap = 1; tap < taps; ++tap)
+        total = mix::add(total, tap_at(entry + tap), weight_at(entry + tap));
+      store(to, total);
+    }
+  }
+
+  template <index_t Taps>
+  void by_pixels(const tile& part, const value* from, value* to) const {
+    const index_t taps = Taps > 0 ? Taps : taps_;
+    const index_t channels = channels_;
+    const index_t* const starts = starts_.data();
+    const value* const weights = weights_.data();
+    const value* const constants = has_constants_ ? constants_.data() : nullptr;
+    const auto weight_at = [=](index_t entry) { return vector(mix::blends ? weights[entry] : 0); };
+    for (index_t step = part.steps.first, end = part.steps.end(); step < end;
+         ++step, to += channels) {
+      const index_t entry = step * taps;
+      const value* const first = from + starts[entry];
+      const vector first_weight = weight_at(entry);
+      const value* const last = from + starts[entry + taps - 1];
+      const vector last_weight = weight_at(entry + taps - 1);
+      const vector constant(constants != nullptr ? constants[step] : 0);
+      index_t channel = 0;
+      do {
+        vector total = mix::start(load(first + channel), first_weight, constant);
+        for (index_t tap = 1; tap < taps - 1; ++tap) {
+          total =
+              mix::add(total, load(from + starts[entry + tap] + channel), weight_at(entry + tap));
+        }
+        store(to + channel, taps > 1 ? mix::add(total, load(last + channel), last_weight) : total);
+        channel += width;
+      } while (channel < channels);
+    }
+  }
+
+  index_t taps_;
+  index_t channels_;
+  bool has_constants_;
+  bool permutes_ = false;
+  list<std::int32_t> advances_;  // for each step
+  list<index_t> starts_;         // for each step and tap, from the tile's first input
+  list<std::uint8_t> picks_;
+  list<value> weights_;
+  list<value> constants_;
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail::cpu

@@ -1,0 +1,134 @@
+// Rearrangements of lanes.
+#pragma once
+
+#include <weft/cpu/simd.hpp>
+
+namespace weft::detail::cpu {
+inline namespace WEFT_ISA {
+
+// Lane i of the result is lane Pattern::source(i, lanes) of `a` and `b` laid end to end.
+template <class Pattern, class W, int... Lane>
+WEFT_INLINE batch<W> shuffle(const batch<W>& a, const batch<W>& b,
+                             std::integer_sequence<int, Lane...> /*lanes*/) {
+  return to_batch<W>(__builtin_shufflevector(to_builtin(a), to_builtin(b),
+                                             Pattern::source(Lane, int{sizeof...(Lane)})...));
+}
+
+template <class Pattern, class W>
+WEFT_INLINE batch<W> shuffle(const batch<W>& a, const batch<W>& b) {
+  return shuffle<Pattern>(a, b, std::make_integer_sequence<int, lanes<W>>{});
+}
+
+struct reversed {
+  static constexpr int source(int lane, int count) { return count - 1 - lane; }
+};
+
+template <int Distance>
+struct exchanged {
+  static constexpr int source(int lane, int /*count*/) { return lane ^ Distance; }
+};
+
+// Alternates the low or high halves of each run of `Run` lanes.
+template <int Run, int Half>
+struct zipped {
+  static constexpr int source(int lane, int count) {
+    return lane / Run * Run + Half * Run / 2 + lane % Run / 2 + lane % 2 * count;
+  }
+};
+
+// Alternates the even or odd runs of `Run` lanes.
+template <int Run, int Odd>
+struct crossed {
+  static constexpr int source(int lane, int count) {
+    return (lane & ~Run) + Odd * Run + ((lane & Run) != 0 ? count : 0);
+  }
+};
+
+// Adds vector number `Next`'s share of every `Stride`th lane to those already collected.
+template <int Stride, int Next>
+struct every_nth {
+  static constexpr int source(int lane, int count) {
+    const int vector = lane * Stride / count;
+    if (vector == Next) return count + lane * Stride % count;
+    return Next == 1 && vector == 0 ? lane * Stride : lane;
+  }
+};
+
+// Every `Stride`th lane of load(0), load(1), ...
+template <int Stride, int Last = Stride - 1, class Load>
+WEFT_INLINE auto deinterleave(const Load& load) {
+  if constexpr (Last == 0) {
+    return load(0);
+  } else {
+    return shuffle<every_nth<Stride, Last>>(deinterleave<Stride, Last - 1>(load), load(Last));
+  }
+}
+
+template <class W>
+using square = std::array<batch<W>, lanes<W>>;
+
+template <int Run, class W>
+WEFT_INLINE void cross_runs(square<W>& rows) {
+  if constexpr (Run < lanes<W>) {
+    WEFT_UNROLL
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if ((row & Run) != 0) continue;
+      const batch<W> upper = rows[row];
+      rows[row] = shuffle<crossed<Run, 0>>(upper, rows[row + Run]);
+      rows[row + Run] = shuffle<crossed<Run, 1>>(upper, rows[row + Run]);
+    }
+    cross_runs<2 * Run, W>(rows);
+  }
+}
+
+// Within 128-bit runs first, where shuffles are cheapest, and then between the runs.
+template <class W>
+WEFT_INLINE void transpose(square<W>& rows) {
+  constexpr int run = 16 / sizeof(W);
+  WEFT_UNROLL
+  for (int round = 1; round < run; round *= 2) {
+    const square<W> before = rows;
+    WEFT_UNROLL
+    for (std::size_t row = 0; row < rows.size(); row += 2) {
+      const std::size_t source = row / run * run + row % run / 2;
+      rows[row] = shuffle<zipped<run, 0>>(before[source], before[source + run / 2]);
+      rows[row + 1] = shuffle<zipped<run, 1>>(before[source], before[source + run / 2]);
+    }
+  }
+  cross_runs<run, W>(rows);
+}
+
+// Combines all lanes into one value, as a balanced tree.
+template <class W, int Distance = lanes<W> / 2, class Combine>
+WEFT_INLINE W fold_lanes(const batch<W>& value, const Combine& combine) {
+  if constexpr (Distance == 0) {
+    return to_builtin(value)[0];
+  } else {
+    const batch<W> folded = combine(value, shuffle<exchanged<Distance>>(value, value));
+    return fold_lanes<W, Distance / 2>(folded, combine);
+  }
+}
+
+// Whether `permute` exists for this type.
+template <class W>
+inline constexpr bool can_permute = sizeof(W) == 4 && WEFT_VECTOR_BITS > 128;
+
+// Lane i of the result is lane sources[i] of `value`.
+template <class W>
+WEFT_INLINE batch<W> permute(const batch<W>& value, const batch<std::int32_t>& sources);
+
+#if WEFT_VECTOR_BITS == 512
+template <class W>
+WEFT_INLINE batch<W> permute(const batch<W>& value, const batch<std::int32_t>& sources) {
+  return same_bits<batch<W>>(
+      _mm512_maskz_permutexvar_ps(0xffff, sources, same_bits<__m512>(value)));
+}
+#elif WEFT_VECTOR_BITS == 256
+template <class W>
+WEFT_INLINE batch<W> permute(const batch<W>& value, const batch<std::int32_t>& sources) {
+  return same_bits<batch<W>>(_mm256_permutevar8x32_ps(same_bits<__m256>(value), sources));
+}
+#endif
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail::cpu

@@ -1,0 +1,142 @@
+// The vector types, and the one place that knows how xsimd's versions differ.
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <utility>
+
+#include <xsimd/xsimd.hpp>
+
+#include <weft/base/dtype.hpp>
+#include <weft/base/isa.hpp>
+
+#define WEFT_UNROLL _Pragma("GCC unroll 16")
+
+namespace weft::detail::cpu {
+inline namespace WEFT_ISA {
+
+// Named outright, because with some flags xsimd's default is a set whose `fma` is not fused.
+#if defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512CD__)
+#define WEFT_VECTOR_BITS 512
+using arch = xsimd::avx512bw;
+#elif defined(__AVX2__) && defined(__FMA__)
+#define WEFT_VECTOR_BITS 256
+using arch = xsimd::fma3<xsimd::avx2>;
+#elif defined(__AVX2__)
+#define WEFT_VECTOR_BITS 256
+using arch = xsimd::avx2;
+#elif defined(__SSE4_2__)
+#define WEFT_VECTOR_BITS 128
+using arch = xsimd::sse4_2;
+#elif defined(__SSE2__)
+#define WEFT_VECTOR_BITS 128
+using arch = xsimd::sse2;
+#else
+#define WEFT_VECTOR_BITS 128
+using arch = xsimd::neon64;
+#endif
+
+#if WEFT_VECTOR_BITS == 512 || defined(__aarch64__)
+inline constexpr int vector_registers = 32;
+#else
+inline constexpr int vector_registers = 16;
+#endif
+
+template <class W>
+using batch = xsimd::batch<W, arch>;
+
+template <class W>
+inline constexpr index_t lanes = WEFT_VECTOR_BITS / 8 / bytes_of<W>;
+
+// The compiler's own vectors, for the conversions and shuffles that not every xsimd has.
+template <class T, index_t Count>
+struct builtin_vector {
+  typedef T type __attribute__((vector_size(Count * sizeof(T))));  // NOLINT(modernize-use-using)
+};
+template <class T, index_t Count = lanes<T>>
+using builtin = typename builtin_vector<T, Count>::type;
+
+template <class To, class From>
+WEFT_INLINE To same_bits(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  std::memcpy(static_cast<void*>(&to), &from, sizeof to);
+  return to;
+}
+
+template <class W>
+WEFT_INLINE builtin<W> to_builtin(const batch<W>& value) {
+  return reinterpret_cast<builtin<W>>(value.data);
+}
+
+template <class W>
+WEFT_INLINE batch<W> to_batch(const builtin<W>& value) {
+  return reinterpret_cast<typename batch<W>::register_type>(value);
+}
+
+template <class W>
+WEFT_INLINE batch<W> load(const W* from) {
+  return batch<W>::load_unaligned(from);
+}
+
+template <class W>
+WEFT_INLINE void store(W* to, const batch<W>& value) {
+  value.store_unaligned(to);
+}
+
+// The first `count` lanes from memory, and `rest` in the others.
+template <class W>
+batch<W> load_some(const W* from, index_t count, W rest) {
+  builtin<W> value = to_builtin(batch<W>(rest));
+  for (index_t lane = 0; lane < count; ++lane) value[lane] = from[lane];
+  return to_batch<W>(value);
+}
+
+template <class W>
+void store_some(W* to, const batch<W>& value, index_t count) {
+  const builtin<W> values = to_builtin(value);
+  for (index_t lane = 0; lane < count; ++lane) to[lane] = values[lane];
+}
+
+// Integer lanes wrap, whatever the instruction set.
+template <class W>
+WEFT_INLINE batch<W> multiply(const batch<W>& a, const batch<W>& b) {
+  if constexpr (floating<W>) {
+    return a * b;
+  } else {
+    using bits = builtin<std::make_unsigned_t<W>>;
+    return same_bits<batch<W>>(same_bits<bits>(a) * same_bits<bits>(b));
+  }
+}
+
+// a * b + c, fused where the processor can.
+template <class W>
+WEFT_INLINE batch<W> multiply_add(const batch<W>& a, const batch<W>& b, const batch<W>& c) {
+  if constexpr (floating<W>) {
+    return xsimd::fma(a, b, c);
+  } else {
+    return multiply(a, b) + c;
+  }
+}
+
+// These two pass NaN on from either side, which xsimd's do only in some versions.
+template <class W>
+WEFT_INLINE batch<W> larger(const batch<W>& a, const batch<W>& b) {
+  const builtin<W> x = to_builtin(a);
+  const builtin<W> y = to_builtin(b);
+  const builtin<W> unless_x_is_nan = x > y ? x : y;
+  if constexpr (floating<W>) return xsimd::select(xsimd::isnan(a), a, to_batch<W>(unless_x_is_nan));
+  return to_batch<W>(unless_x_is_nan);
+}
+
+template <class W>
+WEFT_INLINE batch<W> smaller(const batch<W>& a, const batch<W>& b) {
+  const builtin<W> x = to_builtin(a);
+  const builtin<W> y = to_builtin(b);
+  const builtin<W> unless_x_is_nan = x < y ? x : y;
+  if constexpr (floating<W>) return xsimd::select(xsimd::isnan(a), a, to_batch<W>(unless_x_is_nan));
+  return to_batch<W>(unless_x_is_nan);
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail::cpu

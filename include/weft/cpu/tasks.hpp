@@ -1,0 +1,122 @@
+// How a kernel cuts its work into tasks, and runs them with scratch memory for each worker.
+#pragma once
+
+#include <weft/cpu/backend.hpp>
+#include <weft/cpu/thread_pool.hpp>
+#include <weft/plan/variants.hpp>
+
+namespace weft::detail::cpu {
+
+struct interval {
+  index_t first;
+  index_t count;
+
+  index_t end() const { return first + count; }
+};
+
+// An extent cut into nearly equal parts, each starting at a multiple of `grain`.
+struct division {
+  index_t extent;
+  index_t grain;
+  index_t parts;
+
+  // As few parts as keeps each to about `largest`.
+  static division limited(index_t extent, index_t grain, index_t largest) {
+    const index_t grains_each = std::max<index_t>(largest / grain, 1);
+    return {extent, grain, std::max<index_t>(ceil_div(ceil_div(extent, grain), grains_each), 1)};
+  }
+
+  index_t grains() const { return ceil_div(extent, grain); }
+  index_t largest() const { return ceil_div(grains(), parts) * grain; }
+
+  interval operator[](index_t part) const {
+    if (parts == 1) return {0, extent};
+    const index_t each = grains() / parts;
+    const index_t longer = grains() % parts;
+    const index_t first = (part * each + std::min(part, longer)) * grain;
+    return {first, std::min((each + (part < longer ? 1 : 0)) * grain, extent - first)};
+  }
+
+  // More parts, if needed to give `tasks` tasks when there are `others` such extents.
+  division spread(index_t others, index_t tasks) const {
+    const index_t wanted = std::min(ceil_div(tasks, others), grains());
+    return {extent, grain, std::max(parts, wanted)};
+  }
+};
+
+// The workers worth using for work that would take one core about this long.
+inline int workers_for(double nanoseconds) {
+  constexpr double least_share = 3000;
+  constexpr int later_than_kernel_choices = 6;
+  const int threads = num_threads();
+  if (choose_whether(false, later_than_kernel_choices)) return threads;
+  return static_cast<int>(std::clamp(nanoseconds / least_share, 1.0, static_cast<double>(threads)));
+}
+
+// Enough tasks that a slow or late worker holds nobody up for long, but none of them tiny.
+inline index_t tasks_for(int workers, double nanoseconds) {
+  constexpr double least_task = 50'000;
+  if (workers == 1) return 1;
+  return workers * static_cast<index_t>(std::clamp(nanoseconds / workers / least_task, 1.0, 16.0));
+}
+
+template <class T>
+struct scratch_slot {
+  index_t offset = 0;
+
+  T* in(std::byte* scratch) const { return reinterpret_cast<T*>(scratch + offset); }
+};
+
+// Lays out one worker's scratch memory.
+class scratch_plan {
+ public:
+  // Leaves a spare cache line after it, so that a vector may run past the end.
+  template <class T>
+  scratch_slot<T> reserve(index_t count) {
+    if (count == 0) return {};
+    return {std::exchange(bytes_, bytes_ + round_up(count * bytes_of<T>, 64) + 64)};
+  }
+
+  index_t bytes() const { return bytes_; }
+
+ private:
+  index_t bytes_ = 0;
+};
+
+using task_body = void (*)(const void* context, index_t task, std::byte* scratch);
+
+[[gnu::noinline]] inline void run_erased_tasks(int workers, index_t tasks, index_t scratch_bytes,
+                                               task_body body, const void* context) {
+  workers = static_cast<int>(std::min<index_t>(workers, tasks));
+  storage scratch(host_backend::instance(), workers * scratch_bytes);
+  if (scratch_bytes > 0) scratch.allocate();
+  const auto run = [&](index_t task, int worker) {
+    body(context, task, data_of<std::byte>(scratch, worker * scratch_bytes));
+  };
+  const auto erased = [](const void* function, index_t task, int worker) noexcept {
+    (*static_cast<decltype(&run)>(function))(task, worker);
+  };
+  thread_pool::run({erased, &run, tasks}, workers);
+}
+
+// Calls body(task, scratch) for every task. All memory is fetched first, and tasks do not throw.
+template <class Body>
+void run_tasks(int workers, index_t tasks, const scratch_plan& scratch, const Body& body) {
+  const task_body erased = [](const void* function, index_t task, std::byte* memory) {
+    (*static_cast<const Body*>(function))(task, memory);
+  };
+  run_erased_tasks(workers, tasks, scratch.bytes(), erased, &body);
+}
+
+// As run_tasks, for `items` small pieces of work that are handed out in runs.
+template <class Body>
+void run_items(double nanoseconds, index_t items, const scratch_plan& scratch, const Body& body) {
+  const int workers = workers_for(nanoseconds);
+  const division runs{items, 1, std::min(items, tasks_for(workers, nanoseconds))};
+  run_tasks(workers, runs.parts, scratch, [&](index_t task, std::byte* memory) {
+    const interval run = runs[task];
+    for (index_t item = run.first; item < run.end(); ++item) body(item, memory);
+  });
+}
+
+}  // namespace weft::detail::cpu

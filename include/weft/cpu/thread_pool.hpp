@@ -1,0 +1,169 @@
+// The threads that CPU kernels share.
+#pragma once
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstring>
+#include <mutex>
+
+#include <weft/cpu/machine.hpp>
+#include <weft/plan/bookkeeping.hpp>
+
+namespace weft {
+namespace detail::cpu {
+
+inline constexpr int most_threads = 1024;
+
+inline int initial_thread_count() {
+  const char* text = std::getenv("WEFT_NUM_THREADS");
+  if (text == nullptr || *text == '\0') return std::min(usable_cores(), most_threads);
+  int count = 0;
+  const char* const end = text + std::strlen(text);
+  if (std::from_chars(text, end, count).ptr != end || count < 1 || count > most_threads) {
+    fail<error>(
+        {"WEFT_NUM_THREADS: got \"", text, "\", but needs a number from 1 to ", most_threads});
+  }
+  return count;
+}
+
+// 0 until it is first asked for or set.
+inline std::atomic<int> chosen_thread_count{0};
+
+// One job at a time, which the caller works on too. Helpers are optional: a job is finished even
+// if none turns up, so a caller that finds the pool busy just works alone.
+class thread_pool {
+ public:
+  struct job {
+    // `worker` is below the number of workers asked for, and no two threads share one.
+    void (*run)(const void* context, index_t task, int worker) noexcept;
+    const void* context;
+    index_t tasks;
+  };
+
+  static void run(const job& work, int workers) {
+    thread_pool* pool = workers > 1 ? instance() : nullptr;
+    if (pool != nullptr && !pool->busy_.exchange(true, std::memory_order_acquire)) {
+      pool->share(work, workers - 1);
+      pool->busy_.store(false, std::memory_order_release);
+    } else {
+      for (index_t task = 0; task < work.tasks; ++task) work.run(work.context, task, 0);
+    }
+  }
+
+ private:
+  // Never destroyed, so that work at exit still finds it. A forked child has none of the threads,
+  // and starts a pool of its own.
+  static thread_pool* instance() {
+    static std::atomic<thread_pool*> current{nullptr};
+    if (thread_pool* pool = current.load(std::memory_order_acquire)) return pool;
+    [[maybe_unused]] static const int registered =
+        pthread_atfork(nullptr, nullptr, [] { current = nullptr; });
+    const bookkeeping_lock lock;
+    if (current == nullptr) current = new (std::nothrow) thread_pool;
+    return current;
+  }
+
+  void share(const job& work, int helpers) {
+    start_threads(helpers);
+    job_ = work;
+    next_task_.store(1, std::memory_order_relaxed);
+    finished_.store(0, std::memory_order_relaxed);
+    seats_.store(helpers);
+    if (const int asleep = sleepers_.load(); threads_ - asleep < helpers) {
+      const std::lock_guard lock(mutex_);
+      for (int awake = threads_ - asleep; awake < helpers; ++awake) wake_.notify_one();
+    }
+    work.run(work.context, 0, 0);
+    take_tasks(0);
+    const int seated = helpers - seats_.exchange(0);
+    for (int spins = 0; finished_.load(std::memory_order_acquire) != seated;) relax(spins);
+  }
+
+  void start_threads(int count) {
+    const auto serve = [](void* pool) -> void* { static_cast<thread_pool*>(pool)->serve(); };
+    for (pthread_t thread{}; threads_ < count; ++threads_) {
+      if (pthread_create(&thread, nullptr, serve, this) != 0) return;
+      pthread_detach(thread);
+    }
+  }
+
+  void take_tasks(int worker) {
+    for (index_t task = 0;
+         (task = next_task_.fetch_add(1, std::memory_order_relaxed)) < job_.tasks;) {
+      job_.run(job_.context, task, worker);
+    }
+  }
+
+  [[noreturn]] void serve() {
+    for (;;) {
+      int seat = wait_for_job();
+      while (seat > 0 && !seats_.compare_exchange_weak(seat, seat - 1)) {
+      }
+      if (seat == 0) continue;
+      take_tasks(seat);
+      finished_.fetch_add(1, std::memory_order_release);
+    }
+  }
+
+  // Stays awake for a moment, since the next pass usually follows at once and waking takes longer
+  // than many passes do.
+  int wait_for_job() {
+    const auto bedtime = std::chrono::steady_clock::now() + std::chrono::microseconds(300);
+    for (int spins = 0; spins < eager_spins || std::chrono::steady_clock::now() < bedtime;) {
+      if (const int seats = seats_.load(std::memory_order_relaxed); seats > 0) return seats;
+      relax(spins);
+    }
+    std::unique_lock lock(mutex_);
+    ++sleepers_;
+    if (seats_ == 0) wake_.wait(lock);
+    --sleepers_;
+    return seats_;
+  }
+
+  static void relax(int& spins) {
+    if (spins >= eager_spins) {
+      sched_yield();
+      return;
+    }
+    ++spins;
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#endif
+  }
+
+  static constexpr int eager_spins = 512;
+
+  alignas(64) std::atomic<int> seats_{0};
+  std::atomic<index_t> next_task_{0};
+  job job_{};
+  alignas(64) std::atomic<int> finished_{0};
+  alignas(64) std::atomic<bool> busy_{false};
+  std::atomic<int> sleepers_{0};
+  int threads_ = 0;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+};
+
+}  // namespace detail::cpu
+
+// How many threads, the caller's included, one CPU operation may use.
+inline int num_threads() {
+  int count = detail::cpu::chosen_thread_count.load(std::memory_order_relaxed);
+  if (count > 0) return count;
+  const int initial = detail::cpu::initial_thread_count();
+  return detail::cpu::chosen_thread_count.compare_exchange_strong(count, initial) ? initial : count;
+}
+
+inline void set_num_threads(int count) {
+  if (count < 1 || count > detail::cpu::most_threads) {
+    detail::fail<error>({"set_num_threads: got ", count, ", but needs a number from 1 to ",
+                         detail::cpu::most_threads});
+  }
+  detail::cpu::chosen_thread_count = count;
+}
+
+}  // namespace weft

@@ -1,0 +1,70 @@
+// Copies between the memories of two devices.
+#pragma once
+
+#include <weft/plan/evaluate.hpp>
+
+namespace weft::detail {
+
+inline void check_writable(const char* operation, const node& destination) {
+  const char* reason = destination.memory->read_only_because;
+  if (reason == nullptr && destination.packed == packing::overlapping) {
+    reason = "its elements overlap, as a broadcast's do";
+  }
+  if (reason != nullptr) fail<error>({operation, ": the tensor is read-only, because ", reason});
+}
+
+// Both are stored, dense and laid out alike.
+inline void transfer_bytes(const node& from, const node& to) {
+  const index_t element = size_of(from.type);
+  const index_t bytes = from.where.size() * element;
+  void* const source = from.memory->buffer();
+  void* const target = to.memory->buffer();
+  const index_t source_offset = from.where.offset * element;
+  const index_t target_offset = to.where.offset * element;
+  if (bytes == 0) return;
+  if (from.home->about.is_host) {
+    return to.home->upload(target, target_offset, static_cast<std::byte*>(source) + source_offset,
+                           bytes);
+  }
+  if (to.home->about.is_host) {
+    return from.home->download(source, source_offset,
+                               static_cast<std::byte*>(target) + target_offset, bytes);
+  }
+  list<std::byte> piece(std::min<index_t>(bytes, 16 << 20));
+  for (index_t done = 0; done < bytes; done += piece.size()) {
+    const index_t count = std::min(piece.size(), bytes - done);
+    from.home->download(source, source_offset + done, piece.data(), count);
+    to.home->upload(target, target_offset + done, piece.data(), count);
+  }
+}
+
+// The stored node `source` itself if it lies as the dense layout `where` does, or else such a copy.
+inline node_ref laid_out_as(const node& source, const layout& where, const formula& copy) {
+  if (same_steps(where.shape, source.where.strides, where.strides)) return node_ref(&source);
+  return evaluate_new(source, source.type, {where.shape, where.strides}, copy);
+}
+
+inline node_ref frozen(node_ref fresh) {
+  fresh->memory->frozen = true;
+  fresh->memory->read_only_because = "it is frozen";
+  return fresh;
+}
+
+[[gnu::noinline]] inline node_ref move_to(const node& source, backend& home, const formula& copy) {
+  if (source.home == &home) return node_ref(&source);
+  const layout where = result_layout(source);
+  node_ref result = make_empty("to", home, source.type, where);
+  transfer_bytes(*laid_out_as(source, where, copy), *result);
+  return source.memory->frozen ? frozen(std::move(result)) : result;
+}
+
+// For stored nodes of one shape and type on two devices.
+[[gnu::noinline]] inline void copy_across(const node& source, const node& destination,
+                                          const formula& copy) {
+  if (destination.packed == packing::dense) {
+    return transfer_bytes(*laid_out_as(source, destination.where, copy), destination);
+  }
+  evaluate_into(destination, *move_to(source, *destination.home, copy), copy);
+}
+
+}  // namespace weft::detail
