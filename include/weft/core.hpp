@@ -1,0 +1,21 @@
+// Tensors, every operation, the CPU back end and .npy files. It needs only xsimd.
+// Handed tensors on an OpenCL device, the operations run there.
+#pragma once
+
+#include <weft/expr/create.hpp>
+#include <weft/expr/print.hpp>
+#include <weft/ops/activation.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/cast.hpp>
+#include <weft/ops/comparison.hpp>
+#include <weft/ops/concat.hpp>
+#include <weft/ops/convolution.hpp>
+#include <weft/ops/maths.hpp>
+#include <weft/ops/matmul.hpp>
+#include <weft/ops/normalization.hpp>
+#include <weft/ops/pad.hpp>
+#include <weft/ops/pixel_shuffle.hpp>
+#include <weft/ops/pooling.hpp>
+#include <weft/ops/ranking.hpp>
+#include <weft/ops/reduction.hpp>
+#include <weft/ops/resize.hpp>

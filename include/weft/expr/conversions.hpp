@@ -1,0 +1,73 @@
+// The two ways from a working type W to an element type T, each in xsimd and in OpenCL C.
+#pragma once
+
+#include <limits>
+
+#include <weft/cpu/convert.hpp>
+#include <weft/cpu/lane_group.hpp>
+
+namespace weft::detail::op {
+inline namespace WEFT_ISA {
+
+// As static_cast: integers wrap, and floating values round.
+template <class T, class W>
+struct plain_cast {
+  static constexpr auto opencl = std::same_as<T, half> ? "round_to_half((float)$0)" : "($T)$0";
+
+  WEFT_INLINE static cpu::lane_group<working<T>> on(const cpu::lane_group<W>& from) {
+    const cpu::lane_group<working<T>> value = cpu::convert_lanes<working<T>, W>(from);
+    if constexpr (std::same_as<T, half>) {
+      return {cpu::from_half_bits(cpu::to_half_bits(value[0]))};
+    } else if constexpr (std::same_as<T, std::uint8_t>) {
+      return {value[0] & cpu::batch<std::int32_t>(0xff)};
+    } else if constexpr (sizeof(T) < sizeof(std::int32_t)) {
+      constexpr int unused_bits = 32 - 8 * sizeof(T);
+      return {value[0] << unused_bits >> unused_bits};
+    } else {
+      return value;
+    }
+  }
+};
+
+// To an integer type: truncates, saturates, and turns NaN into 0.
+template <class T, class W>
+struct saturating_cast {
+  static constexpr auto opencl =
+      floating<W> ? "isnan($0) ? 0 : convert_$T_sat($0)" : "convert_$T_sat($0)";
+
+  WEFT_INLINE static cpu::lane_group<working<T>> on(const cpu::lane_group<W>& from) {
+    using result = working<T>;
+    const auto inside = cpu::convert_lanes<result, W>(cpu::each_vector<W>(limit, from));
+    if constexpr (shortfall == 0) {
+      return inside;
+    } else {
+      const auto make_up = [](cpu::batch<W> x) {
+        return xsimd::select(x > cpu::batch<W>(highest), cpu::batch<W>(1), cpu::batch<W>(0));
+      };
+      const auto add_shortfall = [](cpu::batch<result> x, cpu::batch<result> is_over) {
+        return x + (-is_over & cpu::batch<result>(shortfall));
+      };
+      return cpu::each_vector<result>(
+          add_shortfall, inside, cpu::convert_lanes<result, W>(cpu::each_vector<W>(make_up, from)));
+    }
+  }
+
+ private:
+  // T's highest value may have more digits than W. This is how far below it the nearest W is.
+  static constexpr int lost_digits =
+      std::max(std::numeric_limits<T>::digits - std::numeric_limits<W>::digits, 0);
+  static constexpr auto shortfall = static_cast<T>((index_t{1} << lost_digits) - 1);
+  static constexpr auto highest = static_cast<W>(std::numeric_limits<T>::max() - shortfall);
+  static constexpr auto lowest = static_cast<W>(+std::numeric_limits<T>::min());
+
+  static cpu::batch<W> limit(cpu::batch<W> value) {
+    cpu::builtin<W> x = cpu::to_builtin(value);
+    if constexpr (floating<W>)
+      x = cpu::to_builtin(xsimd::select(xsimd::isnan(value), cpu::batch<W>(0), value));
+    x = x > lowest ? x : lowest;
+    return cpu::to_batch<W>(x < highest ? x : highest);
+  }
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail::op

@@ -1,0 +1,183 @@
+// New tensors, and tensors over the caller's memory.
+#pragma once
+
+#include <cmath>
+#include <iterator>
+#include <memory>
+
+#include <weft/expr/tensor.hpp>
+
+namespace weft {
+namespace detail {
+
+template <element T>
+tensor<T> new_tensor(const char* operation, const ints& shape, const device& on) {
+  check_shape(operation, shape);
+  return make_tensor<T>(make_empty(operation, backend_of(on), dtype_of<T>, row_major(shape)));
+}
+
+// For values that are made on the host, whichever device they are for.
+template <element T, class Fill>
+tensor<T> filled_on_host(const char* operation, const ints& shape, const device& on,
+                         const Fill& fill) {
+  tensor<T> result = new_tensor<T>(operation, shape, on);
+  const tensor<T> host =
+      backend_of(on).about.is_host ? result : new_tensor<T>(operation, shape, weft::cpu());
+  fill(host.mutable_data(), host.size());
+  if (!backend_of(on).about.is_host)
+    transfer_bytes(node_of(host, operation), node_of(result, operation));
+  return result;
+}
+
+// SplitMix64, as fractions in [0, 1).
+class random_fractions {
+ public:
+  explicit random_fractions(std::uint64_t seed) : state_(mix(seed)) {}
+
+  double next() { return static_cast<double>(mix(state_ += 0x9e3779b97f4a7c15) >> 11) * 0x1p-53; }
+
+ private:
+  static std::uint64_t mix(std::uint64_t bits) {
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return bits ^ bits >> 31;
+  }
+
+  std::uint64_t state_;
+};
+
+template <class T>
+T draw_uniform(random_fractions& fractions, double low, double high) {
+  // Rounding to T may leave the range. If no T lies within it, the nearest has to do.
+  for (int tries = 1;; ++tries) {
+    const double drawn = std::fma(fractions.next(), high - low, low);
+    const auto value = static_cast<T>(floating<T> ? drawn : std::floor(drawn < high ? drawn : low));
+    const auto kept = static_cast<double>(value);
+    if ((kept >= low && kept < high) || low == high || tries == 16) return value;
+  }
+}
+
+template <class T>
+void check_uniform_range(double low, double high) {
+  const double highest = static_cast<double>(std::numeric_limits<T>::max()) + (floating<T> ? 0 : 1);
+  const double lowest = static_cast<double>(std::numeric_limits<T>::lowest());
+  if (low <= high && low >= lowest && low < highest && high <= highest && std::isfinite(high - low))
+    return;
+  fail<error>({"random_uniform: got the range from ", low, " to ", high,
+               ", but needs an ascending one that fits ", dtype_of<T>});
+}
+
+[[gnu::noinline]] inline node_ref make_borrowed(const void* pointer, dtype type,
+                                                const layout& where, bool is_const,
+                                                std::shared_ptr<const void> owner) {
+  check_layout("borrow", where);
+  if (pointer == nullptr && where.size() > 0) {
+    fail<error>({"borrow: got a null pointer, but shape ", where.shape, " needs memory"});
+  }
+  if (reinterpret_cast<std::uintptr_t>(pointer) % to_size(size_of(type)) != 0) {
+    fail<error>({"borrow: the pointer is not aligned for ", type});
+  }
+  auto memory = make_ref<storage>(cpu::host_backend::instance(), const_cast<void*>(pointer),
+                                  std::move(owner));
+  if (is_const) memory->read_only_because = "it borrows const memory";
+  return make_stored(std::move(memory), type, where);
+}
+
+}  // namespace detail
+
+// The memory must outlive the tensor's views and expressions, unless `owner` keeps it alive.
+template <class T>
+tensor<std::remove_const_t<T>> borrow(
+    T* pointer, const ints& shape, const ints& strides,
+    std::shared_ptr<const void> owner = nullptr) requires detail::element<std::remove_const_t<T>> {
+  using plain = std::remove_const_t<T>;
+  return detail::make_tensor<plain>(detail::make_borrowed(
+      pointer, detail::dtype_of<plain>, {shape, strides}, std::is_const_v<T>, std::move(owner)));
+}
+
+template <class T>
+tensor<std::remove_const_t<T>> borrow(
+    T* pointer, const ints& shape) requires detail::element<std::remove_const_t<T>> {
+  detail::check_shape("borrow", shape);
+  return borrow(pointer, shape, detail::row_major(shape).strides);
+}
+
+template <detail::element T>
+tensor<T> empty(const ints& shape, const device& on = cpu()) {
+  return detail::new_tensor<T>("empty", shape, on);
+}
+
+// 0, 1, ..., count - 1.
+template <detail::element T>
+tensor<T> arange(std::int64_t count, const device& on = cpu()) {
+  if (count > 0) detail::checked_scalar<T>("arange", count - 1);
+  return detail::filled_on_host<T>("arange", count, on, [](T* values, std::int64_t size) {
+    for (std::int64_t i = 0; i < size; ++i) values[i] = static_cast<T>(i);
+  });
+}
+
+// From `low` up to, but not including, `high`. A seed gives the same values on every device.
+template <detail::element T>
+tensor<T> random_uniform(const ints& shape, double low = 0, double high = 1, std::uint64_t seed = 0,
+                         const device& on = cpu()) {
+  detail::check_uniform_range<T>(low, high);
+  return detail::filled_on_host<T>("random_uniform", shape, on, [&](T* values, std::int64_t size) {
+    detail::random_fractions fractions(seed);
+    for (std::int64_t i = 0; i < size; ++i)
+      values[i] = detail::draw_uniform<T>(fractions, low, high);
+  });
+}
+
+// The values are in row-major order. Integer types must hold them exactly.
+template <detail::element T, class Range>
+tensor<T> from_values(const ints& shape, Range&& values,
+                      const device& on = cpu()) requires requires {
+  std::begin(values) != std::end(values);
+}
+{
+  using given = std::iter_value_t<decltype(std::begin(values))>;
+  using number = std::conditional_t<detail::scalar_like<given>, given, T>;
+  return detail::filled_on_host<T>("from_values", shape, on, [&](T* next, std::int64_t size) {
+    std::int64_t count = 0;
+    for (auto&& value : values) {
+      if (count++ < size)
+        *next++ = static_cast<T>(detail::checked_scalar<T, number>("from_values", value));
+    }
+    if (count != size)
+      detail::fail<shape_error>(
+          {"from_values: got ", count, " values, but shape ", shape, " needs ", size});
+  });
+}
+
+template <detail::element T>
+tensor<T> from_values(const ints& shape, std::initializer_list<std::type_identity_t<T>> values,
+                      const device& on = cpu()) {
+  return from_values<T>(shape, std::span(values), on);
+}
+
+template <detail::element T, detail::scalar_like Given>
+tensor<T> from_values(const ints& shape, std::initializer_list<Given> values,
+                      const device& on = cpu()) requires(!std::same_as<Given, T>) {
+  return from_values<T>(shape, std::span(values), on);
+}
+
+inline namespace WEFT_ISA {
+
+template <detail::element T, detail::scalar_like Value>
+tensor<T> full(const ints& shape, Value value, const device& on = cpu()) {
+  const auto checked = detail::checked_scalar<T>("full", value);
+  return detail::new_tensor<T>("full", shape, on).assign(checked);
+}
+
+template <detail::element T>
+tensor<T> zeros(const ints& shape, const device& on = cpu()) {
+  return detail::new_tensor<T>("zeros", shape, on).assign(0);
+}
+
+template <detail::element T>
+tensor<T> ones(const ints& shape, const device& on = cpu()) {
+  return detail::new_tensor<T>("ones", shape, on).assign(1);
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft

@@ -1,0 +1,130 @@
+// The form and the leaves of any operand, and its conversion to another type.
+#pragma once
+
+#include <weft/expr/conversions.hpp>
+#include <weft/expr/evaluation.hpp>
+#include <weft/expr/form.hpp>
+#include <weft/expr/operations.hpp>
+#include <weft/expr/promotion.hpp>
+#include <weft/fwd.hpp>
+
+namespace weft::detail {
+
+// The library's way into tensor<T> and lazy<T>.
+struct handle_access {
+  template <class Handle>
+  static const node_ref& node(const Handle& handle) {
+    return handle.node_;
+  }
+
+  template <class Handle>
+  static Handle make(node_ref of) {
+    Handle handle;
+    handle.node_ = std::move(of);
+    return handle;
+  }
+};
+
+template <class X>
+concept is_tensor = std::same_as<std::remove_cvref_t<X>, tensor<value_of<X>>>;
+
+// A tensor or a lazy: one plan node.
+template <class X>
+concept handle = is_tensor<X> || std::same_as<std::remove_cvref_t<X>, lazy<value_of<X>>>;
+
+template <handle Handle>
+const node_ref& checked_node(const Handle& of, const char* operation) {
+  const node_ref& held = handle_access::node(of);
+  if (!held)
+    fail<error>({operation, ": got a tensor that is not defined(), but needs one with values"});
+  return held;
+}
+
+template <handle Handle>
+const node& node_of(const Handle& of, const char* operation) {
+  return *checked_node(of, operation);
+}
+
+template <class T>
+tensor<T> make_tensor(node_ref stored) {
+  return handle_access::make<tensor<T>>(std::move(stored));
+}
+
+template <class T>
+lazy<T> make_lazy(node_ref of) {
+  return handle_access::make<lazy<T>>(std::move(of));
+}
+
+template <tensor_like X>
+leaves leaves_of(const X& x, const char* operation) {
+  if constexpr (handle<X>) {
+    const node_ref& only = checked_node(x, operation);
+    return {{&only, 1}, {}, only->shape()};
+  } else {
+    return {x.held.inputs, x.held.scalars, x.held.shape};
+  }
+}
+
+inline namespace WEFT_ISA {
+
+template <class X>
+struct form_finder {
+  using type = typename X::form;
+};
+template <handle X>
+struct form_finder<X> {
+  using type = input_form<working<value_of<X>>>;
+};
+template <class X>
+using form_of = typename form_finder<std::remove_cvref_t<X>>::type;
+
+// The same values in another working type.
+template <class W, class Form>
+using held_in = std::conditional_t<std::same_as<W, typename Form::type>, Form,
+                                   conversion_form<op::plain_cast, W, Form>>;
+
+// Brings values of Form's working type into the range of T: integers wrap, and bool tests for 0.
+template <class T, class Form>
+using wrapped_to =
+    std::conditional_t<std::same_as<T, bool>,
+                       operation_form<op::is_nonzero, typename Form::type, Form>,
+                       std::conditional_t<floating<T> || sizeof(T) >= 4, held_in<working<T>, Form>,
+                                          conversion_form<op::plain_cast, T, Form>>>;
+
+// Whether every From is also a To.
+template <class To, class From>
+inline constexpr bool always_fits = promote({{dtype_of<To>, false},
+                                             {dtype_of<From>, false}}) == dtype_of<To>;
+
+// X's values as an assignment converts them to T. A half is rounded only when it is stored.
+template <class T, class X>
+using assigned_form =
+    held_in<working<T>,
+            std::conditional_t<always_fits<T, value_of<X>>, form_of<X>, wrapped_to<T, form_of<X>>>>;
+
+template <class T, bool IsFractional>
+constexpr void check_assignable() {
+  static_assert(floating<T> || !IsFractional,
+                "floating values do not convert to integers by themselves: use weft::cast<T> or "
+                "weft::round_cast<T>");
+}
+
+// The plan node of `x`, converted to T.
+template <class T, tensor_like X>
+node_ref to_node_as(const X& x, const char* operation) {
+  using form = assigned_form<T, X>;
+  if constexpr (handle<X> && std::same_as<form, form_of<X>> &&
+                (std::same_as<T, value_of<X>> || floating<T>)) {
+    return checked_node(x, operation);
+  } else {
+    return make_formula_node(formula_of<form>(), dtype_of<T>, leaves_of(x, operation));
+  }
+}
+
+template <tensor_like X>
+node_ref to_node(const X& x, const char* operation) {
+  return to_node_as<value_of<X>>(x, operation);
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

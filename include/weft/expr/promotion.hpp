@@ -1,0 +1,107 @@
+// What may be an operand, and the type of a result.
+#pragma once
+
+#include <limits>
+
+#include <weft/base/dtype.hpp>
+#include <weft/base/ints.hpp>
+
+namespace weft::detail {
+
+// The base of tensor<T>, lazy<T> and every elementwise expression.
+struct tensor_tag {};
+
+template <class X>
+concept tensor_like = std::is_base_of_v<tensor_tag, std::remove_cvref_t<X>>;
+
+template <class X>
+concept scalar_like =
+    std::is_arithmetic_v<std::remove_cvref_t<X>> || std::same_as<std::remove_cvref_t<X>, half>;
+
+template <class X>
+concept tensor_or_scalar = tensor_like<X> || scalar_like<X>;
+
+// Tensors, expressions and scalars, but not scalars alone.
+template <class... Xs>
+concept elementwise_operands = (tensor_or_scalar<Xs> && ...) && (tensor_like<Xs> || ...);
+
+template <class X>
+using value_of = typename std::remove_cvref_t<X>::value_type;
+
+template <class S>
+inline constexpr bool is_fractional = std::is_floating_point_v<S> || std::same_as<S, half>;
+
+template <dtype Type, class First, class... Rest>
+constexpr auto find_element() {
+  if constexpr (dtype_of<First> == Type) {
+    return First{};
+  } else {
+    return find_element<Type, Rest...>();
+  }
+}
+
+template <dtype Type>
+using element_of = decltype(find_element<Type, float, double, half, bool, std::uint8_t, std::int8_t,
+                                         std::int16_t, std::int32_t, index_t>());
+
+// An operand's say in the result's type. A scalar counts only if its kind is the higher one.
+struct vote {
+  dtype type;
+  bool is_scalar;
+};
+
+template <class X>
+constexpr vote vote_of() {
+  using plain = std::remove_cvref_t<X>;
+  if constexpr (tensor_like<X>) {
+    return {dtype_of<value_of<X>>, false};
+  } else {
+    return {is_fractional<plain> ? dtype::f32 : integer<plain> ? dtype::i64 : dtype::boolean, true};
+  }
+}
+
+constexpr dtype promote(std::initializer_list<vote> votes) {
+  dtype tensors = dtype::boolean;
+  dtype scalars = dtype::boolean;
+  for (const vote each : votes) {
+    dtype& so_far = each.is_scalar ? scalars : tensors;
+    const bool mixes_signs =
+        std::min(so_far, each.type) == dtype::u8 && std::max(so_far, each.type) == dtype::i8;
+    so_far = mixes_signs ? dtype::i16 : std::max(so_far, each.type);
+  }
+  const auto kind = [](dtype type) {
+    return is_floating(type) ? 2 : type == dtype::boolean ? 0 : 1;
+  };
+  return kind(scalars) > kind(tensors) ? scalars : tensors;
+}
+
+template <class... Xs>
+using promoted = element_of<promote({vote_of<Xs>()...})>;
+
+template <class T>
+using made_floating = std::conditional_t<floating<T>, T, float>;
+
+// Holds every 64-bit integer and every double exactly.
+using exact_number = long double;
+
+template <class S>
+constexpr exact_number exactly(S value) {
+  return static_cast<exact_number>(value);
+}
+
+// A scalar as a T, in T's working type. An integer type must hold it exactly.
+template <class T, class S>
+working<T> checked_scalar(const char* operation, S value) {
+  if constexpr (!floating<T> && !std::same_as<S, T>) {
+    constexpr exact_number lowest = std::numeric_limits<T>::min();
+    constexpr exact_number highest = std::numeric_limits<T>::max();
+    const exact_number number = exactly(value);
+    if (!(number >= lowest && number <= highest) ||
+        (is_fractional<S> && exactly(static_cast<index_t>(number)) != number)) {
+      fail<error>({operation, ": the scalar ", +value, " does not fit ", dtype_of<T>});
+    }
+  }
+  return static_cast<working<T>>(+value);
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,95 @@
+// max_pool and avg_pool, with PyTorch's meaning.
+#pragma once
+
+#include <weft/ops/per_axis.hpp>
+#include <weft/ops/tap_tables.hpp>
+
+namespace weft {
+
+// One number serves every axis.
+struct pool_options {
+  ints stride = {};  // the kernel, if left empty
+  ints padding = 0;  // at most half the kernel
+};
+
+namespace detail {
+
+// A maximum passes over the padding, and a mean counts it as zeros.
+inline table_ref pooling_table(index_t inputs, index_t outputs, index_t kernel, index_t stride,
+                               index_t padding, resampler method) {
+  return shared_table(table_kind::pooling,
+                      {inputs, kernel, stride, padding, static_cast<index_t>(method)}, [&] {
+                        table_builder table(inputs, outputs);
+                        for (index_t output = 0; output < outputs; ++output) {
+                          const index_t first = output * stride - padding;
+                          for (index_t input = std::max<index_t>(first, 0);
+                               input < std::min(first + kernel, inputs); ++input)
+                            table.add_tap(input, 1);
+                          table.end_output(static_cast<double>(kernel));
+                        }
+                        return table.finish(method);
+                      });
+}
+
+[[gnu::noinline]] inline node_ref make_pooling(const char* operation, const node_ref& input,
+                                               dtype type, const ints& window,
+                                               const pool_options& options, resampler method,
+                                               cpu_kernel cpu_code) {
+  const ints& from = input->shape();
+  const int count = window.size() > 1 ? rank_of(window) : rank_of(from) - 2;
+  const int leading = rank_of(from) - count;
+  if (count < 1 || count > max_resampled_axes || leading < 1 || leading > 2) {
+    fail<shape_error>(
+        {operation, ": input ", from, " and kernel ", window,
+         " need to be [N, C, space...] and one size for each of 1 to 3 spatial axes"});
+  }
+  const ints kernel = per_axis(operation, "kernel", window, count, 1);
+  const ints stride =
+      options.stride.empty() ? kernel : per_axis(operation, "stride", options.stride, count, 1);
+  const ints padding = per_axis(operation, "padding", options.padding, count, 0);
+  ints shape = from;
+  ints axes;
+  for (int i = 0; i < count; ++i) {
+    if (2 * padding[i] > kernel[i]) {
+      fail<shape_error>({operation, ": got padding ", padding,
+                         ", but needs at most half of the kernel ", kernel});
+    }
+    axes.push_back(leading + i);
+    shape[axes[i]] = floor_div(from[axes[i]] + 2 * padding[i] - kernel[i], stride[i]) + 1;
+    if (shape[axes[i]] < 1 || from[axes[i]] == 0) {
+      fail<shape_error>({operation, ": input ", from, " and kernel ", kernel,
+                         " give an empty output along axis ", axes[i]});
+    }
+  }
+  return make_resampling(input, type, axes, shape, method, cpu_code, [&](int i) {
+    return pooling_table(from[axes[i]], shape[axes[i]], kernel[i], stride[i], padding[i], method);
+  });
+}
+
+inline namespace WEFT_ISA {
+
+template <class T, resampler Method, class X>
+lazy<T> pool(const char* operation, const X& x, const ints& kernel, const pool_options& options) {
+  return make_lazy<T>(make_pooling(operation, to_node_as<T>(x, operation), dtype_of<T>, kernel,
+                                   options, Method, resampling_kernel_for<T, Method>()));
+}
+
+}  // namespace WEFT_ISA
+}  // namespace detail
+
+inline namespace WEFT_ISA {
+
+template <detail::tensor_like X>
+auto max_pool(const X& x, const ints& kernel, const pool_options& options = {}) {
+  return detail::pool<detail::value_of<X>, detail::resampler::max>("max_pool", x, kernel, options);
+}
+
+// Integers give float. Padding counts as zeros.
+template <detail::tensor_like X>
+auto avg_pool(const X& x, const ints& kernel, const pool_options& options = {}) {
+  return detail::pool<detail::made_floating<detail::value_of<X>>, detail::resampler::blend>(
+      "avg_pool", x, kernel, options);
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft

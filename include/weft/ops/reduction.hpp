@@ -1,0 +1,91 @@
+// Reductions. Each is called as f(x) for all axes, f(x, axes) or f(x, axes, weft::keep_dims).
+#pragma once
+
+#include <weft/cpu/reduction.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/maths.hpp>
+#include <weft/ops/sweep.hpp>
+
+namespace weft {
+namespace detail {
+
+[[gnu::noinline]] inline node_ref make_reduction(const char* operation, const node_ref& input,
+                                                 const ints& axes, bool keeps_dims, reducer combine,
+                                                 dtype type, cpu_kernel kernel) {
+  const swept_axes swept(operation, axes, input->shape());
+  if (combine == reducer::min || combine == reducer::max)
+    swept.check_not_empty(operation, axes, input->shape());
+  auto made = make_ref<reduction_node>(node_kind::reduction, unrounded(type),
+                                       swept.reduced(input->where, keeps_dims), input, kernel);
+  made->swept_axes = swept.mask;
+  made->combine = combine;
+  return made;
+}
+
+// The type in which values of type T are summed and multiplied.
+template <class T>
+using total_of = std::conditional_t<floating<T>, working<T>, index_t>;
+
+inline namespace WEFT_ISA {
+
+template <reducer How, class T, class X>
+lazy<T> reduce_as(const char* operation, const X& x, const ints& axes, bool keeps_dims) {
+  return make_lazy<T>(make_reduction(operation, to_node_as<T>(x, operation), axes, keeps_dims, How,
+                                     dtype_of<T>, &cpu::reduction_kernel<working<T>, How>::run));
+}
+
+template <reducer How, class X>
+auto reduce(const char* operation, const X& x, const ints& axes, bool keeps_dims) {
+  using T = std::conditional_t<How == reducer::min || How == reducer::max, value_of<X>,
+                               total_of<value_of<X>>>;
+  return reduce_as<How, T>(operation, x, axes, keeps_dims);
+}
+
+template <class X>
+auto reduce_to_mean(const char* operation, const X& x, const ints& axes, bool keeps_dims) {
+  using T = value_of<X>;
+  using mean_type = working<made_floating<T>>;
+  // Sums of narrower integers are exact, and those of int64_t could wrap.
+  using total = std::conditional_t<std::same_as<T, index_t>, float, total_of<T>>;
+  const lazy<total> sums = reduce_as<reducer::sum, total>(operation, x, axes, keeps_dims);
+  return lazy<mean_type>(sums / swept_axes(operation, axes, x.shape()).length);
+}
+
+template <class X>
+auto reduce_to_norm(const char* operation, const X& x, const ints& axes, bool keeps_dims) {
+  using norm_type = working<made_floating<value_of<X>>>;
+  return lazy<norm_type>(
+      sqrt(reduce_as<reducer::sum_square, norm_type>(operation, x, axes, keeps_dims)));
+}
+
+}  // namespace WEFT_ISA
+}  // namespace detail
+
+inline namespace WEFT_ISA {
+
+#define WEFT_REDUCTION(name, how)                                \
+  template <detail::tensor_like X>                               \
+  auto name(const X& x) {                                        \
+    return how(#name, x, detail::all_axes(x.rank()), false);     \
+  }                                                              \
+  template <detail::tensor_like X>                               \
+  auto name(const X& x, const ints& axes) {                      \
+    return how(#name, x, axes, false);                           \
+  }                                                              \
+  template <detail::tensor_like X>                               \
+  auto name(const X& x, const ints& axes, detail::keep_dims_t) { \
+    return how(#name, x, axes, true);                            \
+  }
+
+WEFT_REDUCTION(sum, detail::reduce<detail::reducer::sum>)
+WEFT_REDUCTION(sum_square, detail::reduce<detail::reducer::sum_square>)
+WEFT_REDUCTION(prod, detail::reduce<detail::reducer::product>)
+WEFT_REDUCTION(min, detail::reduce<detail::reducer::min>)
+WEFT_REDUCTION(max, detail::reduce<detail::reducer::max>)
+WEFT_REDUCTION(mean, detail::reduce_to_mean)
+WEFT_REDUCTION(l2_norm, detail::reduce_to_norm)
+
+#undef WEFT_REDUCTION
+
+}  // namespace WEFT_ISA
+}  // namespace weft

@@ -1,0 +1,116 @@
+// resize and rescale.
+#pragma once
+
+#include <vector>
+
+#include <weft/ops/scaling_tables.hpp>
+
+namespace weft {
+namespace detail {
+
+// `count` sizes or factors were given.
+inline ints scaled_axes(const char* operation, const ints& shape, index_t count,
+                        const resize_options& options) {
+  if (count < 1 || count > std::min(max_resampled_axes, rank_of(shape))) {
+    fail<shape_error>({operation, ": got ", count,
+                       " axes to scale, but needs 1 to 3, and no more than input ", shape, " has"});
+  }
+  if (!std::isfinite(options.cubic_a))
+    fail<error>({operation, ": got cubic_a ", options.cubic_a, ", but needs a finite one"});
+  if (!options.axes.empty()) {
+    if (rank_of(options.axes) != count) {
+      fail<shape_error>({operation, ": got ", count, " values, but needs one for each of the axes ",
+                         options.axes});
+    }
+    return checked_axes(operation, options.axes, shape);
+  }
+  if (count == 1 && shape.size() >= 4) {
+    fail<shape_error>({operation, ": one value is ambiguous for input ", shape,
+                       ": give one for each axis to scale, or name the axis with .axes"});
+  }
+  ints axes = all_axes(static_cast<int>(count));
+  for (index_t& axis : axes) axis += rank_of(shape) - count;
+  return axes;
+}
+
+// `factors` is empty for a resize.
+[[gnu::noinline]] inline node_ref make_scaling(const char* operation, node_ref input, dtype type,
+                                               ints sizes, std::span<const double> factors,
+                                               const resize_options& options, cpu_kernel kernel) {
+  const ints from = input->shape();
+  const ints axes =
+      scaled_axes(operation, from, static_cast<index_t>(sizes.size() + factors.size()), options);
+  for (const double factor : factors) {
+    const double size = std::floor(static_cast<double>(from[axes[sizes.size()]]) * factor);
+    if (!(factor > 0 && size <= static_cast<double>(max_elements))) {
+      fail<shape_error>({operation, ": got the factor ", factor,
+                         ", but needs a positive one whose result does not overflow"});
+    }
+    sizes.push_back(static_cast<index_t>(size));
+  }
+  ints shape = from;
+  for (int i = 0; i < rank_of(axes); ++i) {
+    shape[axes[i]] = sizes[i];
+    if (from[axes[i]] == 0 && sizes[i] > 0) {
+      fail<shape_error>({operation, ": axis ", axes[i], " of ", from,
+                         " is empty, but needs elements to make ", sizes[i], " from"});
+    }
+  }
+  check_shape(operation, shape);
+
+  const auto table_for = [&](int i) {
+    return scaling_table({from[axes[i]], sizes[i], factors.empty() ? 0 : factors[to_size(i)]},
+                         options);
+  };
+  if (!options.round_between_axes || is_floating(type) || product(shape) == 0) {
+    return make_resampling(input, type, axes, shape, resampler_for(options), kernel, table_for);
+  }
+  shape = from;
+  for (int axis = rank_of(from); axis-- > 0;) {
+    const auto i = static_cast<int>(std::find(axes.begin(), axes.end(), axis) - axes.begin());
+    if (i == rank_of(axes)) continue;
+    shape[axis] = sizes[i];
+    check_shape(operation, shape);
+    input = make_resampling(input, type, axis, shape, resampler_for(options), kernel,
+                            [&](int) { return table_for(i); });
+  }
+  return input;
+}
+
+inline namespace WEFT_ISA {
+
+template <class X>
+lazy<value_of<X>> scale(const char* operation, const X& x, const ints& sizes,
+                        std::span<const double> factors, const resize_options& options) {
+  using T = value_of<X>;
+  static_assert(
+      floating<T> || one_of<T, std::uint8_t, std::int8_t, std::int16_t>,
+      "resize and rescale take uint8_t, int8_t, int16_t, half, float or double: use weft::cast");
+  const cpu_kernel kernel = options.mode == interpolation::nearest
+                                ? resampling_kernel_for<T, resampler::pick>()
+                                : resampling_kernel_for<T, resampler::blend>();
+  return make_lazy<T>(
+      make_scaling(operation, to_node(x, operation), dtype_of<T>, sizes, factors, options, kernel));
+}
+
+}  // namespace WEFT_ISA
+}  // namespace detail
+
+inline namespace WEFT_ISA {
+
+// Scales one to three axes to the given sizes.
+template <detail::tensor_like X>
+lazy<detail::value_of<X>> resize(const X& x, const ints& sizes,
+                                 const resize_options& options = {}) {
+  return detail::scale("resize", x, sizes, {}, options);
+}
+
+// Gives floor(in * factor) outputs, spaced by 1 / factor.
+template <detail::tensor_like X>
+lazy<detail::value_of<X>> rescale(const X& x, const std::vector<double>& factors,
+                                  const resize_options& options = {}) {
+  return detail::scale("rescale", x, {}, factors, options);
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft
