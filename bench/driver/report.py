@@ -80,9 +80,10 @@ def duration(seconds: float) -> str:
     return f"{seconds * scale:.3g} {unit}"
 
 
-def rate(problem: Problem, seconds: float) -> str:
-    amount, unit = (problem.flops, "GFLOP/s") if problem.flops else (problem.bytes, "GB/s")
-    return f"{amount / seconds / 1e9:,.1f} {unit}" if amount else ""
+def rate(flops: float, moved: float, seconds: float) -> str:
+    amount, unit = (flops, "GFLOP/s") if flops else (moved, "GB/s")
+    billions = amount / seconds / 1e9
+    return f"{billions:,.{0 if billions >= 100 else 1}f} {unit}" if amount else ""
 
 
 def print_shapes(outcomes: list[Outcome], results: Results) -> None:
@@ -93,7 +94,8 @@ def print_shapes(outcomes: list[Outcome], results: Results) -> None:
         for each in outcome.comparisons:
             name = each.problem.name + ("" if subject == "weft" else f" ({subject})")
             counters = results.timing(subject, each.problem.name).counters
-            start = f"{name:<52}{duration(each.seconds):>8}{rate(each.problem, each.seconds):>18}"
+            speed = rate(each.problem.flops, each.problem.bytes, each.seconds)
+            start = f"{name:<52}{duration(each.seconds):>8}{speed:>18}"
             start += "".join(f"  {key} {value:,.0f}" for key, value in counters.items())
             line = lines.setdefault((subject, name), start)
             if each.ratio is not None and (ratio := f"  {each.ratio:.2f} {each.peer}") not in line:
@@ -101,20 +103,19 @@ def print_shapes(outcomes: list[Outcome], results: Results) -> None:
     print("\n".join(lines.values()))
 
 
-def limits(results: Results) -> list[str]:
-    """The machine's own rates, which some ratios refer to."""
-    return [
-        f"{name.removeprefix('machine/limit/')} {rate(results.problems[name], timing.seconds)}"
+def conditions(results: Results) -> str:
+    """The machine, the peers' versions, and the rates that some ratios refer to."""
+    limits = [
+        f"{name.rpartition('/')[2]} {rate(work.flops, work.bytes, timing.seconds)}"
         for timings in results.timings.values()
         for name, timing in timings.items()
-        if name.startswith("machine/") and timing.seconds
+        if (work := results.problems[name]).name.startswith("machine/") and timing.seconds
     ]
+    return "; ".join([results.host, *dict.fromkeys(results.labels.values()), *limits])
 
 
 def print_summary(outcomes: list[Outcome], results: Results) -> None:
-    print(
-        "\n" + "; ".join([results.host, *dict.fromkeys(results.labels.values()), *limits(results)])
-    )
+    print("\n" + conditions(results))
     print(f"\n{'Work':<47}{'Against':<26}{'weft':>8}{'Ratio':>7}{'Worst':>7}  Target")
     for outcome in outcomes:
         if not outcome.comparisons:

@@ -1,9 +1,8 @@
 // Eigen's arrays, on one thread and with the rows shared among all.
-#include <omp.h>
-
 #include <Eigen/Core>
 
 #include "common/harness.hpp"
+#include "peers/threads.hpp"
 
 namespace bench {
 namespace {
@@ -15,11 +14,11 @@ using Eigen::Index;
 template <bool Threaded, class Assign>
 job by_bands(Index rows, Assign assign) {
   if (!Threaded) return {[=]() mutable { assign(0, rows); }};
-  return {[=]() mutable {
-#pragma omp parallel
-    {
-      const Index first = rows * omp_get_thread_num() / omp_get_num_threads();
-      assign(first, rows * (omp_get_thread_num() + 1) / omp_get_num_threads() - first);
+  return {[=, bands = thread_count()]() mutable {
+#pragma omp parallel for
+    for (Index band = 0; band < bands; ++band) {
+      const Index first = rows * band / bands;
+      assign(first, rows * (band + 1) / bands - first);
     }
   }};
 }

@@ -1,12 +1,11 @@
 // The processor's limits: threaded loops that only move a problem's bytes, or only multiply and
 // add.
-#include <omp.h>
-
 #include <algorithm>
 #include <array>
 #include <xsimd/xsimd.hpp>
 
 #include "common/harness.hpp"
+#include "peers/threads.hpp"
 
 namespace bench {
 namespace {
@@ -46,10 +45,9 @@ void move_bytes(const problem& work, const workspace& memory) {
 
 void multiply_and_add(double flops) {
   constexpr std::int64_t chains = 12;
-  const auto steps = static_cast<std::int64_t>(flops) / (2 * chains * width);
+  const auto share = static_cast<std::int64_t>(flops) / (2 * chains * width * thread_count());
 #pragma omp parallel
   {
-    const std::int64_t share = steps / omp_get_num_threads();
     floats factor(0.5F), term(1.0F);
     touch(factor);
     touch(term);
@@ -70,7 +68,7 @@ job prepare(const problem& work, const workspace& memory) {
 }
 
 std::string describe() {
-  return std::to_string(omp_get_max_threads()) + " threads";
+  return std::to_string(thread_count()) + " threads";
 }
 
 }  // namespace
