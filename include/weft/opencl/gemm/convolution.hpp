@@ -1,0 +1,194 @@
+// conv and deconv: an implicit GEMM over packed weights, or a direct kernel for thin groups.
+#pragma once
+
+#include <weft/opencl/gemm/core.hpp>
+#include <weft/opencl/gemm/windows.hpp>
+
+namespace weft::detail::opencl::gemm {
+
+inline index_t input_reach(const operand& input, const convolution_geometry& geometry) {
+  const auto& [z, y, x] = geometry.axes;
+  const ints shape{geometry.images, geometry.groups * geometry.inputs_per_group, z.input, y.input,
+                   x.input};
+  return range_of(shape, input.strides, input.offset).last;
+}
+
+// How positions and taps map to the input and to the result.
+inline void add_steps(kernel_call& call, const window_set& windows, const operand& input) {
+  call.size("input_offset", input.offset).sizes("input_strides", span_of(input.strides));
+  call.sizes("input_extent", windows.extents(&convolution_axis::input));
+  call.sizes("output_extent", windows.extents(&convolution_axis::output));
+  call.sizes("input_step", windows.shared(&window_axis::input_step));
+  call.sizes("tap_input_step", windows.shared(&window_axis::tap_input_step));
+  call.sizes("output_step", windows.shared(&window_axis::output_step));
+  for (std::size_t axis = 0; axis < spatial_rank; ++axis) {
+    const element_range read = windows.inputs_read(axis);
+    call.reaches(read.last - read.first);
+  }
+}
+
+inline void add_weights(kernel_call& call, const window_set& windows, const operand& weights) {
+  const convolution_geometry& geometry = windows.geometry;
+  const auto& [z, y, x] = geometry.axes;
+  const ints shape{
+      geometry.groups, geometry.outputs_per_group, geometry.inputs_per_group, z.kernel, y.kernel,
+      x.kernel};
+  call.reads("weights", *weights.memory, weights.type,
+             range_of(shape, weights.strides, weights.offset).last);
+  call.size("weight_offset", weights.offset).sizes("weight_strides", span_of(weights.strides));
+  call.sizes("tap_weight_step", windows.shared(&window_axis::tap_weight_step));
+  call.size("windows", windows.count());
+}
+
+inline void launch_items(const launcher& on, kernel_call& call, index_t items) {
+  const index_t group_size = on.dev.group_size(256);
+  call.launch(ceil_div(items, group_size), group_size);
+}
+
+inline ref<storage> pack_weights(launcher& on, const window_set& windows, const operand& weights) {
+  ref<storage> packed =
+      on.scratch(std::max<index_t>(windows.packed_elements, 1) * size_of(weights.type));
+  kernel_call call(on, "pack_weights");
+  add_common(call, on.dev, dtype::f32);
+  windows.add_to(call, on);
+  add_weights(call, windows, weights);
+  call.writes("packed", *packed, weights.type, windows.packed_elements)
+      .type("packed_t", weights.type);
+  call.divisor("padded_inputs", std::max<index_t>(windows.padded_inputs, 1));
+  call.size("elements", windows.packed_elements).text(texts::pack_weights);
+  launch_items(on, call, windows.packed_elements);
+  return packed;
+}
+
+inline ref<storage> packed_weights(launcher& on, const window_set& windows,
+                                   const operand& weights) {
+  if (!weights.memory->frozen) return pack_weights(on, windows, weights);
+  if (on.is_describing()) return on.scratch(0);
+  cache_key key = packed_weights_key(weights, windows.geometry);
+  key.add({windows.padded_inputs, windows.is_channels_last ? 1 : 0});
+  return weights.memory->packed_forms.get<storage>(
+      std::move(key), [&] { return pack_weights(on, windows, weights); });
+}
+
+inline factor window_factor(const means& with, const window_set& windows, const operand& input) {
+  const convolution_geometry& geometry = windows.geometry;
+  index_t misalignment = input.offset | (geometry.images > 1 ? input.strides[0] : 0) |
+                         (geometry.groups > 1 ? geometry.inputs_per_group : 0);
+  for (std::size_t axis = 0; axis < spatial_rank; ++axis) {
+    if (geometry.axes[axis].input > 1) misalignment |= input.strides[2 + axis];
+  }
+  const bool is_dense = input.strides[1] == 1;
+  return {.memory = input.memory,
+          .type = input.type,
+          .reach = input_reach(input, geometry),
+          .along_depth = true,
+          .is_dense = is_dense,
+          .piece = is_dense ? piece_of(with, input, misalignment, geometry.inputs_per_group) : 1,
+          .source = texts::window_source};
+}
+
+// Lanes are channels, or phases along x. Either way they must not straddle an edge of the result.
+inline lanes store_lanes(const window_set& windows) {
+  index_t misalignment = 4;
+  if (windows.is_channels_last) {
+    misalignment |= windows.geometry.outputs_per_group;
+  } else {
+    misalignment |= windows.geometry.axes[2].output;
+    for (const window& each : windows.geometry.windows) {
+      const window_axis& x = each.axes[2];
+      misalignment |= x.phases | x.first_output | x.output_step;
+    }
+  }
+  return {windows.is_channels_last ? 1 : 4, static_cast<int>(misalignment & -misalignment)};
+}
+
+inline bool has_border(const window_set& windows) {
+  for (std::size_t axis = 0; axis < spatial_rank; ++axis) {
+    const element_range read = windows.inputs_read(axis);
+    if (read.first < 0 || read.last > windows.geometry.axes[axis].input) return true;
+  }
+  return false;
+}
+
+inline void run_implicit_gemm(launcher& on, const means& with, const pass& work,
+                              const window_set& windows) {
+  const convolution_geometry& geometry = windows.geometry;
+  const operand& input = work.factors[0];
+  const ref<storage> packed = packed_weights(on, windows, work.factors[1]);
+  const lanes visit = store_lanes(windows);
+  const problem sums{
+      .kernel_name = "implicit_gemm",
+      .real = working_type(work.heavy->type),
+      .jobs = windows.count() * geometry.groups,
+      .rows = windows.rows(),
+      .columns = windows.phases * geometry.outputs_per_group,
+      .depth = ceil_div(windows.total_taps * windows.padded_inputs, windows.count()),
+      .a = window_factor(with, windows, input),
+      .b = {packed.get(), work.factors[1].type, windows.packed_elements, false, true, with.chunk()},
+      .lanes = visit.width,
+      .adjacent_columns = windows.is_channels_last ? max_elements : windows.phases_along_x};
+  ints positions{geometry.images};
+  for (int axis = windows.first_axis; axis < spatial_rank; ++axis) {
+    positions.push_back(windows.positions[to_size(axis)]);
+  }
+  launch_core(on, sums, choose_schedule(on.dev, with, sums), [&](kernel_call& call) {
+    call.epilogue("store", work.epilogue, visit, sums.real);
+    call.axes("position_at", positions, 0, rank_of(positions));
+    windows.add_to(call, on);
+    add_steps(call, windows, input);
+    call.size("rows", sums.rows).divisor("groups", geometry.groups);
+    call.divisor("padded_inputs", std::max<index_t>(windows.padded_inputs, 1));
+    call.define("HAS_BORDER", has_border(windows) || !on.dev.limits.is_gpu ? 1 : 0);
+    call.text(texts::convolution_job);
+  });
+}
+
+inline void run_direct(launcher& on, const pass& work, const window_set& windows) {
+  const convolution_geometry& geometry = windows.geometry;
+  const operand& input = work.factors[0];
+  const auto& [z, y, x] = windows.positions;
+  const index_t block = y >= 4 ? 4 : 1;
+  const index_t blocks = ceil_div(y, block);
+  const index_t channels = geometry.groups * geometry.outputs_per_group;
+  const ints items =
+      windows.is_channels_last
+          ? ints{windows.count(), geometry.images, z, blocks, x, windows.phases, channels}
+          : ints{windows.count(), geometry.images, channels, z, blocks, windows.phases, x};
+  const dtype real = working_type(work.heavy->type);
+  kernel_call call(on, "direct_convolution");
+  add_common(call, on.dev, real);
+  call.epilogue("store", work.epilogue, {4, 1}, real).axes("item_at", items, 0, rank_of(items));
+  call.reads("a_data", *input.memory, input.type, input_reach(input, geometry));
+  windows.add_to(call, on);
+  add_steps(call, windows, input);
+  add_weights(call, windows, work.factors[1]);
+  call.type("a_type", input.type).define("BLOCK", block);
+  call.define("HAS_ONE_INPUT", geometry.inputs_per_group == 1 ? 1 : 0).text(texts::direct);
+  launch_items(on, call, product(items));
+}
+
+// Whether the narrowest tile would be mostly padding, and the sums are short enough for one item.
+inline bool prefers_direct(const window_set& windows) {
+  const convolution_geometry& geometry = windows.geometry;
+  const index_t columns = windows.phases * geometry.outputs_per_group;
+  const index_t terms = windows.total_taps * geometry.inputs_per_group / windows.count();
+  const bool is_thin =
+      8 * columns * geometry.inputs_per_group <= round_up(columns, 16) * windows.padded_inputs;
+  return is_thin && terms <= std::max<index_t>(256, windows.rows() * geometry.groups / 16);
+}
+
+inline void run_convolution(launcher& on, const means& with, pass& work) {
+  const convolution_geometry geometry =
+      arrange_convolution(work, with.has_tensor_cores() ? 128 : 64);
+  const window_set windows(work, geometry, with.chunk());
+  // Of the twelve forced variants, the first ten walk the tiles, and the last has wide offsets.
+  constexpr int direct_variant = 10;
+  constexpr int wide_variant = 11;
+  const int variant = choose_variant(wide_variant, 12);
+  if (variant == direct_variant || (variant == wide_variant && prefers_direct(windows))) {
+    return run_direct(on, work, windows);
+  }
+  run_implicit_gemm(on, with, work, windows);
+}
+
+}  // namespace weft::detail::opencl::gemm

@@ -1,0 +1,45 @@
+R"CL(
+// What the kernels of products and convolutions share.
+
+#define GLUE_TOKENS(a, b) a##b
+#define GLUE(a, b) GLUE_TOKENS(a, b)
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+
+// A compiler for a CPU makes one loop over a group's items, and long bodies only slow it down.
+#if IS_GPU
+#define UNROLL_ON_GPU UNROLL
+#define UNROLL_SOME _Pragma("unroll 4")
+#else
+#define UNROLL_ON_GPU _Pragma("unroll 1")
+#define UNROLL_SOME _Pragma("unroll 1")
+#endif
+
+// Sums are `real`.
+#if REAL_BYTES == 8
+typedef double real;
+typedef double2 real2;
+typedef double4 real4;
+#else
+typedef float real;
+typedef float2 real2;
+typedef float4 real4;
+#endif
+
+#define TO_REAL(stored) (sizeof(stored) == 2 ? (real)half_to_float(stored) : (real)(stored))
+
+// 0 <= index < extent, in one comparison.
+INLINE bool is_within(offset_t index, offset_t extent) {
+  return sizeof(offset_t) == 8 ? (ulong)index < (ulong)extent : (uint)index < (uint)extent;
+}
+
+// A factor is seen as lines that run along the sum: the rows of a, and the columns of b.
+typedef struct {
+  offset_t origin;
+  offset_t lines;
+  offset_t line_stride;
+  offset_t depth_stride;
+} matrix;
+
+// Files that describe one factor appear twice, with SIDE as a and as b.
+#define OWN(name) GLUE(SIDE, _##name)
+)CL"

@@ -1,0 +1,34 @@
+R"CL(
+// The inner product by mma.sync, from compute capability 8.0. A team is one warp.
+
+#define STEPS_AHEAD (STAGES - 1)
+
+INLINE void await_fetches(void) {
+  asm volatile("cp.async.wait_group %0;" ::"n"(STEPS_AHEAD - 1) : "memory");
+}
+
+INLINE void multiply_block(float* sums, uint4 a, uint b_low, uint b_high) {
+  asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
+      "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+      : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b_low), "r"(b_high));
+}
+
+INLINE void start_product(tile_sums* sums, local const uchar* a_tile, local const uchar* b_tile) {}
+INLINE void await_products(tile_sums* sums) {}
+
+INLINE void run_product(tile_sums* sums, local const uchar* a_tile, local const uchar* b_tile) {
+  UNROLL for (int first = 0; first < TILE_K; first += 16 * SLICES) {
+    const uint k = first + 16 * TEAM_SLICE;
+    uint4 a[BLOCKS_DOWN];
+    UNROLL for (int i = 0; i < BLOCKS_DOWN; ++i) a[i] = a_fragment(a_tile, TEAM_ROW + 16 * i, k);
+    UNROLL for (int j = 0; j < ITEM_N / 16; ++j) {
+      const uint4 b = b_fragment(b_tile, TEAM_COLUMN + 16 * j, k);
+      UNROLL for (int i = 0; i < BLOCKS_DOWN; ++i) {
+        multiply_block(&sums->of[i][8 * j], a[i], b.x, b.z);
+        multiply_block(&sums->of[i][8 * j + 4], a[i], b.y, b.w);
+      }
+    }
+  }
+}
+)CL"

@@ -1,0 +1,60 @@
+R"CL(
+// Which tile a group computes, and in which order a tile's sums are stored.
+
+// What PTX takes as an address in shared memory.
+#define LOCAL_ADDRESS(pointer) ((uint)(size_t)(pointer))
+
+// Unsigned, which makes division by a power of two a shift.
+#define ITEM ((uint)get_local_id(0))
+
+typedef struct {
+  offset_t job;
+  offset_t row;
+  offset_t column;
+} tile_place;
+
+// Tiles go down bands of a few rows, so that those that run together share their factors in cache.
+INLINE tile_place place_of(PARAMS, offset_t tile) {
+  offset_t band = peel(&tile, p.tiles_per_job);
+  const offset_t in_band = peel(&band, p.tiles_per_band);
+  const offset_t first = band * BAND_ROWS;
+  const offset_t height = min(p.row_tiles - first, (offset_t)BAND_ROWS);
+  const offset_t across = height == BAND_ROWS ? in_band / BAND_ROWS : in_band / height;
+  const tile_place found = {tile, (first + in_band - across * height) * TILE_M, across * TILE_N};
+  return found;
+}
+
+// Sums leave a tile through the exchange, ROUND_ROWS rows at a time. That adds up the slices, and
+// lets neighbouring items store to neighbouring addresses, whichever items did the sums.
+#define EXCHANGE_INDEX(slice, row, column) (((slice)*ROUND_ROWS + (row)) * EXCHANGE_PITCH + (column))
+
+// A cell is LANES columns of one row. They are counted along STORE_RUN cells, and then downwards.
+#define CELLS_PER_ROUND (ROUND_ROWS * TILE_N / LANES)
+#define CELLS_PER_TILE (TILE_M * TILE_N / LANES)
+
+#if LANES == 4
+typedef real4 cell_sums;
+#define LANES_OF(sums) {sums.x, sums.y, sums.z, sums.w}
+#elif LANES == 2
+typedef real2 cell_sums;
+#define LANES_OF(sums) {sums.x, sums.y}
+#else
+typedef real cell_sums;
+#define LANES_OF(sums) {sums}
+#endif
+
+INLINE int row_of(uint cell) {
+  return cell / STORE_RUN % ROUND_ROWS;
+}
+
+INLINE int column_of(uint cell) {
+  return (cell / (STORE_RUN * ROUND_ROWS) * STORE_RUN + cell % STORE_RUN) * LANES;
+}
+
+INLINE void store_cell(PARAMS, const job* work, tile_place place, int round, uint cell,
+                       cell_sums sums) {
+  const real lanes[] = LANES_OF(sums);
+  store_sums(ARGS, work, place.row + round * ROUND_ROWS + row_of(cell),
+             place.column + column_of(cell), lanes);
+}
+)CL"

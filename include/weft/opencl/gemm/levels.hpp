@@ -1,0 +1,120 @@
+// Finds out which tensor-core level a device really has. The upper levels rest on behaviour that
+// the driver does not advertise, so each must first get a small product exactly right.
+#pragma once
+
+#include <vector>
+
+#include <weft/opencl/gemm/product.hpp>
+
+namespace weft::detail::opencl::gemm {
+
+// What a compute capability promises, the best first.
+inline list<means> promised_means(int capability, int highest_level, const means& portable) {
+  list<means> promised;
+  if (capability == 90 && highest_level >= wgmma_level)
+    promised.push_back({wgmma_level, 200 << 10});
+  if (capability >= 80 && highest_level >= mma_level) {
+    // The driver reports 48 KiB of local memory, but may give a static array more.
+    promised.push_back({mma_level, 96 << 10});
+    promised.push_back({mma_level, portable.local_bytes});
+  }
+  return promised;
+}
+
+// Small integers whose products and sums are exact, in no pattern that a wrong layout would keep.
+class trial_product {
+ public:
+  static constexpr index_t m = 136;
+  static constexpr index_t n = 264;
+  static constexpr index_t k = 328;
+
+  static index_t a_at(index_t row, index_t depth) { return (row * 131 + depth * depth) % 13 - 6; }
+  static index_t b_at(index_t depth, index_t column) {
+    return (depth * 71 + column * column) % 11 - 5;
+  }
+
+  // By the level's first tile, which takes the most local memory.
+  static std::vector<float> computed(device& dev, const means& with) {
+    const ref<storage> a = upload(dev, m, k, a_at);
+    const ref<storage> b = upload(dev, k, n, b_at);
+    const ref<storage> d = allocate_storage(dev, m * n * bytes_of<float>);
+    std::vector<float> sums(to_size(m * n), -0.5F);
+    dev.upload(d->buffer(), 0, sums.data(), m * n * bytes_of<float>);
+
+    pass work;
+    work.factors = {operand{a.get(), dtype::f16, 0, {k, 1}},
+                    operand{b.get(), dtype::f16, 0, {n, 1}}};
+    work.epilogue = storing({d.get(), dtype::f32, 0, {n, 1}}, {m, n});
+    const problem trial = product_problem(with, work, {0, 1, m, n, k}, dtype::f32);
+    const std::span<const tile> tiles = tiles_of(with);
+    const auto first = std::find_if(tiles.begin(), tiles.end(),
+                                    [&](const tile& each) { return each.level == with.level; });
+    launcher on(dev, launcher::purpose::run);
+    launch_product(on, work, trial, fastest_schedule(dev, with, trial, {first, 1}));
+    dev.download(d->buffer(), 0, sums.data(), m * n * bytes_of<float>);
+    return sums;
+  }
+
+  static bool is_right(const std::vector<float>& sums) {
+    // a repeats after 13 rows, and b after 11 columns.
+    std::array<std::array<index_t, 11>, 13> expected{};
+    for (index_t row = 0; row < 13; ++row) {
+      for (index_t column = 0; column < 11; ++column) {
+        index_t& sum = expected[to_size(row)][to_size(column)];
+        for (index_t depth = 0; depth < k; ++depth) sum += a_at(row, depth) * b_at(depth, column);
+      }
+    }
+    for (index_t i = 0; i < m * n; ++i) {
+      const index_t sum = expected[to_size(i / n % 13)][to_size(i % n % 11)];
+      if (sums[to_size(i)] != static_cast<float>(sum)) return false;
+    }
+    return true;
+  }
+
+ private:
+  static ref<storage> upload(device& dev, index_t rows, index_t columns,
+                             index_t (*value_at)(index_t, index_t)) {
+    std::vector<half> values;
+    values.reserve(to_size(rows * columns));
+    for (index_t i = 0; i < rows * columns; ++i) {
+      values.emplace_back(static_cast<float>(value_at(i / columns, i % columns)));
+    }
+    ref<storage> memory = allocate_storage(dev, rows * columns * bytes_of<half>);
+    dev.upload(memory->buffer(), 0, values.data(), rows * columns * bytes_of<half>);
+    return memory;
+  }
+};
+
+// The first of `promised` with which `compute` gives the trial product, or else `portable`.
+template <class Compute>
+means first_proven(const list<means>& promised, const means& portable, const Compute& compute) {
+  for (const means& candidate : promised) {
+    try {
+      if (trial_product::is_right(compute(candidate))) return candidate;
+    } catch (const device_error&) {
+      continue;  // it failed to build or to launch, which is an answer too
+    }
+  }
+  return portable;
+}
+
+// For products of half by half. The trial runs once for each device and cap.
+inline means means_for_halves(device& dev, int capability) {
+  struct finding : counted {
+    explicit finding(means proven) : found(proven) {}
+    means found;
+  };
+  const means portable = portable_means(dev);
+  const int cap = level_cap();
+  if (capability < 80 || cap == portable_level) return portable;
+  cache_key key;
+  key.add({capability, cap});
+  const auto prove = [&] {
+    return make_ref<finding>(
+        first_proven(promised_means(capability, cap, portable), portable,
+                     [&](const means& with) { return trial_product::computed(dev, with); }));
+  };
+  return dev.findings.get<finding>(std::move(key), prove)->found;
+}
+
+}  // namespace weft::detail::opencl::gemm

@@ -1,0 +1,69 @@
+// What the GEMM core needs to know of a product or a convolution.
+#pragma once
+
+#include <weft/opencl/gemm/texts.hpp>
+#include <weft/opencl/kernel_call.hpp>
+
+namespace weft::detail::opencl::gemm {
+
+// The inner products that may be used, and the local memory that a group may take.
+struct means {
+  int level;
+  index_t local_bytes;
+
+  bool has_tensor_cores() const { return level > portable_level; }
+  // How many elements of a factor an item moves together.
+  int chunk() const { return has_tensor_cores() ? 8 : 4; }
+};
+
+inline means portable_means(const device& dev) {
+  // Some drivers keep a few bytes for themselves.
+  return {portable_level, std::min<index_t>(dev.limits.local_bytes, 48 << 10) - 64};
+}
+
+// How a factor is read.
+struct factor {
+  const storage* memory;
+  dtype type;
+  index_t reach;     // no element from here on is read
+  bool along_depth;  // chunks run along the sum, and not across lines
+  bool is_dense;     // a chunk's elements are adjacent
+  int piece;         // how many of them one access moves
+  const char* source = texts::matrix_source;
+};
+
+// `jobs` matrices of sums, each of `rows` x `columns` at most and of `depth` terms on average.
+struct problem {
+  const char* kernel_name;
+  dtype real;
+  index_t jobs;
+  index_t rows;
+  index_t columns;
+  index_t depth;
+  factor a;
+  factor b;
+  int lanes;                 // columns that are stored together: 1, 2 or 4
+  index_t adjacent_columns;  // how many are neighbours in the result, before the next row is
+};
+
+// The widest access to a factor whose chunks are dense. `misalignment` is the bitwise or of its
+// offset and of every step between chunks, and `extent` is their axis's.
+inline int piece_of(const means& with, const operand& of, index_t misalignment, index_t extent) {
+  misalignment |= of.memory->byte_offset_in_parent / size_of(of.type) | with.chunk();
+  const auto aligned = static_cast<int>(misalignment & -misalignment);
+  // Only copies for tensor cores can stop within a piece.
+  if (with.has_tensor_cores()) return aligned;
+  return aligned == with.chunk() && extent % aligned == 0 ? aligned : 1;
+}
+
+inline std::span<const index_t> span_of(const ints& values) {
+  return {values.begin(), values.end()};
+}
+
+// Starts a kernel that sums in `real`.
+inline void add_common(kernel_call& call, const device& dev, dtype real) {
+  call.define("IS_GPU", dev.limits.is_gpu ? 1 : 0).define("REAL_BYTES", size_of(real));
+  call.text(texts::common);
+}
+
+}  // namespace weft::detail::opencl::gemm

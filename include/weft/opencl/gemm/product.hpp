@@ -1,0 +1,89 @@
+// A batched matrix product as a problem for the core.
+#pragma once
+
+#include <weft/opencl/gemm/core.hpp>
+#include <weft/plan/product.hpp>
+
+namespace weft::detail::opencl::gemm {
+
+// Turns d = a b into its transpose.
+inline void transpose_product(pass& work, product_geometry& geometry) {
+  ints order = all_axes(work.epilogue.rank());
+  std::swap(order[-1], order[-2]);
+  joint_axes(work.epilogue)
+      .add(work.factors[0].strides)
+      .add(work.factors[1].strides)
+      .permute(order);
+  std::swap(work.factors[0], work.factors[1]);
+  std::swap(geometry.m, geometry.n);
+}
+
+// `shape` is [batch..., rows, columns], and `depth_axis` is -1 or -2.
+inline factor matrix_factor(const means& with, const operand& of, const ints& shape,
+                            int depth_axis) {
+  const int line_axis = -3 - depth_axis;
+  const bool along_depth = shape[line_axis] == 1 || of.strides[line_axis] == 0 ||
+                           (shape[depth_axis] > 1 &&
+                            magnitude(of.strides[depth_axis]) < magnitude(of.strides[line_axis]));
+  const int chunk_axis = rank_of(shape) + (along_depth ? depth_axis : line_axis);
+  const bool is_dense = of.strides[chunk_axis] == 1;
+  index_t misalignment = of.offset;
+  for (int axis = 0; axis < rank_of(shape); ++axis) {
+    if (axis != chunk_axis && shape[axis] > 1) misalignment |= of.strides[axis];
+  }
+  return {.memory = of.memory,
+          .type = of.type,
+          .reach = range_of(shape, of.strides, of.offset).last,
+          .along_depth = along_depth,
+          .is_dense = is_dense,
+          .piece = is_dense ? piece_of(with, of, misalignment, shape[chunk_axis]) : 1};
+}
+
+inline problem product_problem(const means& with, const pass& work,
+                               const product_geometry& geometry, dtype real) {
+  const fused_work& epilogue = work.epilogue;
+  ints a_shape = epilogue.shape;
+  ints b_shape = epilogue.shape;
+  a_shape[-1] = b_shape[-2] = std::max<index_t>(geometry.k, 1);
+  const bool stores_fours =
+      geometry.n % 4 == 0 &&
+      spacing_of(work.destination(), epilogue.shape, {epilogue.rank() - 1, 4}) == spacing::aligned;
+  return {.kernel_name = "gemm",
+          .real = real,
+          .jobs = geometry.batches,
+          .rows = geometry.m,
+          .columns = geometry.n,
+          .depth = geometry.k,
+          .a = matrix_factor(with, work.factors[0], a_shape, -1),
+          .b = matrix_factor(with, work.factors[1], b_shape, -2),
+          .lanes = stores_fours ? 4 : 1,
+          .adjacent_columns = max_elements};
+}
+
+inline void launch_product(launcher& on, const pass& work, const problem& sums,
+                           const schedule& plan) {
+  const int rank = work.epilogue.rank();
+  const operand& a = work.factors[0];
+  const operand& b = work.factors[1];
+  launch_core(on, sums, plan, [&](kernel_call& call) {
+    call.epilogue("store", work.epilogue, {rank - 1, sums.lanes}, sums.real);
+    call.axes("batch_at", work.epilogue.shape, 0, rank - 2);
+    call.size("rows", sums.rows).size("columns", sums.columns).size("depth", sums.depth);
+    call.size("a_offset", a.offset).sizes("a_strides", span_of(a.strides));
+    call.size("b_offset", b.offset).sizes("b_strides", span_of(b.strides));
+    call.text(texts::product_job);
+  });
+}
+
+inline void run_product(launcher& on, const means& with, pass& work) {
+  product_geometry geometry = arrange_product(work);
+  // Tiles are made for results whose rows are dense, and there is one for a lone row.
+  const ints& strides = work.destination().strides;
+  if (geometry.m > 1 && (geometry.n == 1 || magnitude(strides[-2]) < magnitude(strides[-1]))) {
+    transpose_product(work, geometry);
+  }
+  const problem sums = product_problem(with, work, geometry, working_type(work.heavy->type));
+  launch_product(on, work, sums, choose_schedule(on.dev, with, sums));
+}
+
+}  // namespace weft::detail::opencl::gemm

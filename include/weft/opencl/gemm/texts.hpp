@@ -1,0 +1,61 @@
+// The OpenCL C files of products and convolutions. kernels/core.cl says how they fit together.
+#pragma once
+
+namespace weft::detail::opencl::gemm::texts {
+
+inline constexpr const char* common =
+#include <weft/opencl/gemm/kernels/common.cl>
+    ;
+inline constexpr const char* product_job =
+#include <weft/opencl/gemm/kernels/product_job.cl>
+    ;
+inline constexpr const char* window =
+#include <weft/opencl/gemm/kernels/window.cl>
+    ;
+inline constexpr const char* convolution_job =
+#include <weft/opencl/gemm/kernels/convolution_job.cl>
+    ;
+inline constexpr const char* matrix_source =
+#include <weft/opencl/gemm/kernels/matrix_source.cl>
+    ;
+inline constexpr const char* window_source =
+#include <weft/opencl/gemm/kernels/window_source.cl>
+    ;
+inline constexpr const char* plain_tile =
+#include <weft/opencl/gemm/kernels/plain_tile.cl>
+    ;
+inline constexpr const char* swizzled_tile =
+#include <weft/opencl/gemm/kernels/swizzled_tile.cl>
+    ;
+inline constexpr const char* reader =
+#include <weft/opencl/gemm/kernels/reader.cl>
+    ;
+inline constexpr const char* tiling =
+#include <weft/opencl/gemm/kernels/tiling.cl>
+    ;
+inline constexpr const char* fma =
+#include <weft/opencl/gemm/kernels/fma.cl>
+    ;
+inline constexpr const char* warp_sums =
+#include <weft/opencl/gemm/kernels/warp_sums.cl>
+    ;
+inline constexpr const char* mma =
+#include <weft/opencl/gemm/kernels/mma.cl>
+    ;
+inline constexpr const char* wgmma =
+#include <weft/opencl/gemm/kernels/wgmma.cl>
+    ;
+inline constexpr const char* core =
+#include <weft/opencl/gemm/kernels/core.cl>
+    ;
+inline constexpr const char* combine =
+#include <weft/opencl/gemm/kernels/combine.cl>
+    ;
+inline constexpr const char* pack_weights =
+#include <weft/opencl/gemm/kernels/pack_weights.cl>
+    ;
+inline constexpr const char* direct =
+#include <weft/opencl/gemm/kernels/direct.cl>
+    ;
+
+}  // namespace weft::detail::opencl::gemm::texts
