@@ -4,6 +4,7 @@
 
 #include <weft/expr/create.hpp>
 #include <weft/expr/print.hpp>
+#include <weft/io/npy.hpp>
 #include <weft/ops/activation.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/cast.hpp>

@@ -1,0 +1,203 @@
+// Reading a file, and replacing one so that a failure leaves the old one whole.
+#pragma once
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+#include <weft/base/error.hpp>
+
+namespace weft::detail {
+
+// Text from a file, made fit for a one-line message.
+inline std::string excerpt(std::string_view text) {
+  constexpr std::size_t longest = 120;
+  std::string shown(text.substr(0, longest));
+  for (char& letter : shown) {
+    if (static_cast<unsigned char>(letter) < ' ') letter = '?';
+  }
+  return join({"'", shown, text.size() > longest ? "...'" : "'"});
+}
+
+// An open file that can say what is wrong with it.
+class named_file {
+ public:
+  named_file(const named_file&) = delete;
+  named_file& operator=(const named_file&) = delete;
+
+  // Throws "OPERATION: 'PATH' CAUSE".
+  [[noreturn]] void refuse(std::initializer_list<phrase> cause) const {
+    fail<io_error>({operation_, ": '", path_, "' ", join(cause)});
+  }
+
+ protected:
+  named_file(const char* operation, std::string path)
+      : operation_(operation), path_(std::move(path)) {
+    if (path_.find('\0') != std::string::npos) {
+      fail<io_error>({operation, ": the path ", excerpt(path_), " holds a null character"});
+    }
+  }
+  ~named_file() {
+    if (descriptor >= 0) ::close(descriptor);
+  }
+
+  [[noreturn]] void refuse_by_errno(const char* verb) const {
+    const int code = errno;
+    refuse({"cannot be ", verb, ": ", std::generic_category().message(code)});
+  }
+
+  int descriptor = -1;
+
+ private:
+  const char* operation_;
+  std::string path_;
+};
+
+class input_file : public named_file {
+ public:
+  input_file(const char* operation, const std::string& path) : named_file(operation, path) {
+    // Without O_NONBLOCK, opening a pipe would wait for its writer.
+    descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status {};
+    if (descriptor < 0 || ::fstat(descriptor, &status) != 0) refuse_by_errno("opened");
+    if (S_ISDIR(status.st_mode)) refuse({"is a folder, not a file"});
+    if (!S_ISREG(status.st_mode)) refuse({"is a pipe or a device, not a regular file"});
+    size_ = status.st_size;
+    if (size_ == 0) refuse({"is empty"});
+  }
+
+  index_t size() const { return size_; }
+
+  // Call it before allocating for whatever a header claims.
+  void require(index_t offset, std::uint64_t bytes, const char* what) const {
+    if (offset <= size_ && bytes <= to_size(size_ - offset)) return;
+    refuse({"is cut off: ", what, " needs ", bytes, " bytes from byte ", offset,
+            ", but the file has only ", size_});
+  }
+
+  void read(index_t offset, void* to, index_t bytes) const {
+    for (index_t done = 0; done < bytes;) {
+      const index_t got =
+          ::pread(descriptor, static_cast<char*>(to) + done, to_size(bytes - done), offset + done);
+      if (got == 0) refuse({"was cut off while it was being read"});
+      if (got < 0 && errno != EINTR) refuse_by_errno("read");
+      if (got > 0) done += got;
+    }
+  }
+
+  std::string read_text(index_t offset, std::uint64_t bytes, const char* what) const {
+    require(offset, bytes, what);
+    std::string text(bytes, '\0');
+    read(offset, text.data(), static_cast<index_t>(bytes));
+    return text;
+  }
+
+ private:
+  index_t size_ = 0;
+};
+
+// Writes beside the destination, and renames over it in commit().
+class output_file : public named_file {
+ public:
+  output_file(const char* operation, const std::string& path)
+      : named_file(operation, path), destination_(path) {
+    struct stat old {};
+    const bool exists = ::stat(path.c_str(), &old) == 0;
+    if (exists && !S_ISREG(old.st_mode)) {  // a pipe or a device must not be replaced
+      descriptor = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
+    } else if (!exists) {
+      open_draft(0666);
+    } else if (::access(path.c_str(), W_OK) == 0) {
+      std::array<char, PATH_MAX> behind_links{};
+      if (::realpath(path.c_str(), behind_links.data()) != nullptr) {
+        destination_ = behind_links.data();
+      }
+      open_draft(0600);
+      if (descriptor >= 0) ::fchmod(descriptor, old.st_mode & 0777);
+    }
+    if (descriptor < 0) refuse_by_errno("written");
+  }
+
+  ~output_file() {
+    if (!draft_.empty()) ::unlink(draft_.c_str());
+  }
+
+  void write(const void* from, index_t bytes) {
+    for (index_t done = 0; done < bytes;) {
+      const index_t put =
+          ::write(descriptor, static_cast<const char*>(from) + done, to_size(bytes - done));
+      if (put < 0 && errno != EINTR) refuse_by_errno("written");
+      if (put > 0) done += put;
+    }
+  }
+
+  void write(std::string_view text) { write(text.data(), static_cast<index_t>(text.size())); }
+
+  void commit() {
+    if (draft_.empty()) return;
+    if (::fsync(descriptor) != 0 || ::close(std::exchange(descriptor, -1)) != 0 ||
+        std::rename(draft_.c_str(), destination_.c_str()) != 0) {
+      refuse_by_errno("written");
+    }
+    draft_.clear();
+  }
+
+ private:
+  void open_draft(mode_t permissions) {
+    static std::atomic<index_t> drafts{0};
+    const std::string folder = destination_.substr(0, destination_.rfind('/') + 1);
+    do {
+      draft_ = join({folder, ".weft-", ::getpid(), "-", ++drafts});
+      descriptor = ::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions);
+    } while (descriptor < 0 && errno == EEXIST);
+  }
+
+  std::string destination_;
+  std::string draft_;
+};
+
+inline std::uint64_t from_little_endian(std::string_view bytes) {
+  std::uint64_t value = 0;
+  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte) {
+    value = value << 8 | static_cast<unsigned char>(*byte);
+  }
+  return value;
+}
+
+inline std::string to_little_endian(std::uint64_t value, int byte_count) {
+  std::string bytes;
+  for (int i = 0; i < byte_count; ++i) bytes += static_cast<char>(value >> (8 * i));
+  return bytes;
+}
+
+// Names the files that are most often taken for a tensor file. Null for any other.
+inline const char* recognize_file(const input_file& file) {
+  const std::string start = file.read_text(0, to_size(file.size() < 24 ? file.size() : 24), "it");
+  if (start.starts_with("\x93NUMPY")) return "a .npy file: use load_npy";
+  if (start.starts_with("PK\x03\x04") || start.starts_with("PK\x05\x06")) {
+    return "a zip archive, such as an .npz or a PyTorch checkpoint: unzip an .npz, or save the "
+           "tensors as .npy or .safetensors";
+  }
+  if (start.size() > 8 && start[7] == '\0' && start[8] == '{') {
+    return "a .safetensors file: use load_safetensors";
+  }
+  if (start.size() > 1 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5) {
+    return "a Python pickle: save the tensors as .npy or .safetensors";
+  }
+  if (start.starts_with("\x1f\x8b")) return "compressed with gzip: unpack it first";
+  if (start.starts_with("version https://git-lfs")) return "a Git LFS pointer: run git lfs pull";
+  return nullptr;
+}
+
+}  // namespace weft::detail

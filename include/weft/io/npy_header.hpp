@@ -1,0 +1,162 @@
+// The header of a .npy file: a signature, a length and a Python dictionary.
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <string>
+#include <string_view>
+
+#include <weft/io/stored_array.hpp>
+
+namespace weft::detail {
+
+inline constexpr std::string_view npy_signature = "\x93NUMPY";
+inline constexpr std::uint64_t longest_npy_header = 1 << 20;
+
+struct npy_header {
+  stored_array array;
+  bool fortran_order = false;
+};
+
+// Reads {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), } with its keys in any order.
+class npy_dictionary_parser {
+ public:
+  npy_dictionary_parser(const input_file& file, std::string_view text) : file_(file), rest_(text) {}
+
+  npy_header parse() {
+    bool has_order = false;
+    bool has_shape = false;
+    expect("{");
+    while (!accept("}")) {
+      const std::string_view key = quoted();
+      expect(":");
+      if (key == "descr" && header_.array.element == nullptr) {
+        parse_type();
+      } else if (key == "fortran_order" && !std::exchange(has_order, true)) {
+        header_.fortran_order = accept("True");
+        if (!header_.fortran_order) expect("False");
+      } else if (key == "shape" && !std::exchange(has_shape, true)) {
+        parse_shape();
+      } else {
+        file_.refuse({"has a damaged header: the key ", excerpt(key), " is unknown or repeated"});
+      }
+      if (!accept(",") && !next_is("}")) damaged("',' or '}'");
+    }
+    if (header_.array.element == nullptr || !has_order || !has_shape) {
+      file_.refuse({"has a damaged header: it needs 'descr', 'fortran_order' and 'shape'"});
+    }
+    skip_spaces();
+    if (!rest_.empty()) damaged("its end");
+    return header_;
+  }
+
+ private:
+  void parse_type() {
+    if (next_is("[")) file_.refuse({"holds a structured array: save each field by itself"});
+    const std::string_view spelling = quoted();
+    std::string_view code = spelling;
+    header_.array.big_endian = code.starts_with('>');
+    if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
+    header_.array.element = find_stored_type(&stored_type_facts::in_npy, code);
+    if (header_.array.element != nullptr) return;
+    file_.refuse({"holds ", unreadable_kind(code.empty() ? ' ' : code[0]), " (", excerpt(spelling),
+                  "), but needs bool, integers, float16, float32 or float64"});
+  }
+
+  static const char* unreadable_kind(char code) {
+    if (code == 'O') return "pickled Python objects";
+    if (code == 'c') return "complex numbers";
+    if (code == 'U' || code == 'S') return "strings";
+    if (code == 'M' || code == 'm') return "dates or durations";
+    return code == 'f' ? "long doubles" : "an unknown type";
+  }
+
+  void parse_shape() {
+    expect("(");
+    while (!accept(")")) {
+      std::uint64_t extent = UINT64_MAX;  // stays, and is refused, if the number is larger still
+      const char* end = std::from_chars(rest_.data(), rest_.data() + rest_.size(), extent).ptr;
+      if (end == rest_.data()) damaged("an extent of 0 or more");
+      rest_.remove_prefix(to_size(end - rest_.data()));
+      add_extent(file_, header_.array.shape, extent);
+      accept("L");  // Python 2 marked its long integers
+      if (!accept(",") && !next_is(")")) damaged("',' or ')'");
+    }
+  }
+
+  std::string_view quoted() {
+    const std::size_t end = next_is("'") || next_is("\"") ? rest_.find(rest_[0], 1) : rest_.size();
+    if (end >= rest_.size()) damaged("a quoted word");
+    const std::string_view word = rest_.substr(1, end - 1);
+    rest_.remove_prefix(end + 1);
+    return word;
+  }
+
+  void skip_spaces() {
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+  }
+
+  bool next_is(std::string_view token) {
+    skip_spaces();
+    return rest_.starts_with(token);
+  }
+
+  bool accept(std::string_view token) {
+    if (!next_is(token)) return false;
+    rest_.remove_prefix(token.size());
+    return true;
+  }
+
+  void expect(std::string_view token) {
+    if (!accept(token)) damaged(excerpt(token));
+  }
+
+  [[noreturn]] void damaged(std::string_view expected) const {
+    file_.refuse(
+        {"has a damaged header: expected ", expected, " at ", excerpt(rest_.substr(0, 20))});
+  }
+
+  const input_file& file_;
+  std::string_view rest_;
+  npy_header header_;
+};
+
+inline npy_header read_npy_header(const input_file& file) {
+  const std::size_t present = std::min(to_size(file.size()), npy_signature.size());
+  if (!npy_signature.starts_with(file.read_text(0, present, "its signature"))) {
+    if (const char* other = recognize_file(file)) file.refuse({"is ", other});
+    file.refuse({"is not a .npy file: it does not start with NumPy's signature"});
+  }
+  const std::string version = file.read_text(6, 2, "its header");
+  if (version[0] < 1 || version[0] > 3 || version[1] != 0) {
+    file.refuse({"has format version ", static_cast<std::uint8_t>(version[0]), ".",
+                 static_cast<std::uint8_t>(version[1]), ", but needs 1.0, 2.0 or 3.0"});
+  }
+  const index_t start = version[0] == 1 ? 10 : 12;
+  const auto length = from_little_endian(file.read_text(8, to_size(start - 8), "its header"));
+  if (length > longest_npy_header) {
+    file.refuse({"claims a header of ", length, " bytes, but the limit is ", longest_npy_header});
+  }
+  const std::string dictionary = file.read_text(start, length, "its header");
+  npy_header header = npy_dictionary_parser(file, dictionary).parse();
+  // A transfer in text mode moves this newline, and with it all the data.
+  if (!dictionary.ends_with('\n')) {
+    file.refuse({"has a damaged header: it does not end in a newline"});
+  }
+  header.array.offset = start + static_cast<index_t>(length);
+  return header;
+}
+
+// Version 1.0, in row-major order, padded so that the data starts at a multiple of 64 bytes.
+inline std::string make_npy_header(dtype type, const ints& shape) {
+  std::string extents;
+  for (const index_t extent : shape) extents += join({extents.empty() ? "" : ", ", extent});
+  std::string dictionary = join({"{'descr': '", size_of(type) == 1 ? "|" : "<",
+                                 stored_as(type).in_npy, "', 'fortran_order': False, 'shape': (",
+                                 extents, shape.size() == 1 ? ",), }" : "), }"});
+  dictionary.append(63 - (10 + dictionary.size()) % 64, ' ') += '\n';
+  return join(
+      {npy_signature, to_little_endian(1, 2), to_little_endian(dictionary.size(), 2), dictionary});
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,179 @@
+// An array of numbers in a file, and its conversion to an element type.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include <weft/base/dtype.hpp>
+#include <weft/base/layout.hpp>
+#include <weft/io/file.hpp>
+
+namespace weft::detail {
+
+static_assert(std::endian::native == std::endian::little, "weft needs a little-endian processor");
+
+// The element types come first, in dtype's order. The rest can be read, but only by converting.
+// clang-format off
+enum class stored_type : std::uint8_t {
+  boolean, u8, i8, i16, i32, i64, f16, f32, f64, u16, u32, u64, bf16,
+};
+// clang-format on
+
+struct stored_type_facts {
+  stored_type type;
+  index_t bytes;
+  bool is_floating;
+  std::string_view name;
+  std::string_view in_npy;
+  std::string_view in_safetensors;
+};
+
+inline constexpr std::array<stored_type_facts, 13> stored_types{{
+    {stored_type::boolean, 1, false, "bool", "b1", "BOOL"},
+    {stored_type::u8, 1, false, "uint8", "u1", "U8"},
+    {stored_type::i8, 1, false, "int8", "i1", "I8"},
+    {stored_type::i16, 2, false, "int16", "i2", "I16"},
+    {stored_type::i32, 4, false, "int32", "i4", "I32"},
+    {stored_type::i64, 8, false, "int64", "i8", "I64"},
+    {stored_type::f16, 2, true, "float16", "f2", "F16"},
+    {stored_type::f32, 4, true, "float32", "f4", "F32"},
+    {stored_type::f64, 8, true, "float64", "f8", "F64"},
+    {stored_type::u16, 2, false, "uint16", "u2", "U16"},
+    {stored_type::u32, 4, false, "uint32", "u4", "U32"},
+    {stored_type::u64, 8, false, "uint64", "u8", "U64"},
+    {stored_type::bf16, 2, true, "bfloat16", "", "BF16"},
+}};
+
+constexpr const stored_type_facts& stored_as(dtype type) {
+  return stored_types[static_cast<std::size_t>(type)];
+}
+
+// Null if that file format has no such type, or weft cannot read it.
+inline const stored_type_facts* find_stored_type(std::string_view stored_type_facts::*format,
+                                                 std::string_view spelling) {
+  for (const stored_type_facts& facts : stored_types) {
+    if (!spelling.empty() && facts.*format == spelling) return &facts;
+  }
+  return nullptr;
+}
+
+struct stored_array {
+  std::string label = "its data";  // in messages
+  const stored_type_facts* element = nullptr;
+  bool big_endian = false;
+  ints shape;
+  index_t offset = 0;
+
+  index_t bytes() const { return product(shape) * element->bytes; }
+};
+
+// Adds an extent that a header claims, within the limits of a tensor.
+inline void add_extent(const named_file& file, ints& shape, std::uint64_t extent) {
+  if (rank_of(shape) == max_rank) {
+    file.refuse({"has a shape of more than 8 axes, but the highest rank is 8"});
+  }
+  index_t room = max_elements;
+  for (const index_t earlier : shape) room /= std::max<index_t>(earlier, 1);
+  if (extent > to_size(room)) file.refuse({"has a shape beyond the limit of 2^59 elements"});
+  shape.push_back(extent);
+}
+
+inline void check_loadable(const input_file& file, const stored_array& array, dtype wanted) {
+  file.require(array.offset, to_size(array.bytes()), array.label.c_str());
+  if (array.element->is_floating && !is_floating(wanted)) {
+    file.refuse({"holds ", array.element->name, " in ", array.label, ", which cannot be loaded as ",
+                 wanted, ": load it as a floating type, then use cast or round_cast"});
+  }
+}
+
+struct bfloat16 {
+  explicit operator double() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
+  std::uint16_t bits;
+};
+
+// A byte other than 0 or 1 must never be read as a bool.
+struct bool_byte {
+  operator int() const { return byte != 0 ? 1 : 0; }
+  std::uint8_t byte;
+};
+
+template <class Stored, class Wide>
+void widen(const char* from, Wide* to, index_t count) {
+  for (index_t i = 0; i < count; ++i) {
+    Stored value{};
+    std::memcpy(&value, from + i * bytes_of<Stored>, sizeof value);
+    to[i] = static_cast<Wide>(value);  // NOLINT(bugprone-signed-char-misuse): it is a number
+  }
+}
+
+// Wide is double, or int64_t for an array of integers.
+template <class Wide>
+void widen(stored_type type, const char* from, Wide* to, index_t count) {
+  if constexpr (floating<Wide>) {
+    if (type == stored_type::f16) return widen<half>(from, to, count);
+    if (type == stored_type::bf16) return widen<bfloat16>(from, to, count);
+    if (type == stored_type::f32) return widen<float>(from, to, count);
+    if (type == stored_type::f64) return widen<double>(from, to, count);
+  }
+  switch (type) {
+    case stored_type::boolean: return widen<bool_byte>(from, to, count);
+    case stored_type::u8: return widen<std::uint8_t>(from, to, count);
+    case stored_type::i8: return widen<std::int8_t>(from, to, count);
+    case stored_type::u16: return widen<std::uint16_t>(from, to, count);
+    case stored_type::i16: return widen<std::int16_t>(from, to, count);
+    case stored_type::u32: return widen<std::uint32_t>(from, to, count);
+    case stored_type::i32: return widen<std::int32_t>(from, to, count);
+    case stored_type::u64: return widen<std::uint64_t>(from, to, count);
+    default: return widen<std::int64_t>(from, to, count);
+  }
+}
+
+// A floating type may round a value, but not make it infinite.
+template <floating T>
+bool is_kept(double value, T converted) {
+  constexpr double largest = std::numeric_limits<double>::max();
+  const auto is_infinite = [](double number) { return number > largest || number < -largest; };
+  return is_infinite(value) || !is_infinite(static_cast<double>(converted));
+}
+
+template <std::integral T>
+bool is_kept(std::int64_t value, T converted) {
+  return value == static_cast<std::int64_t>(converted);
+}
+
+// Fills `to` in the file's order, once check_loadable has passed.
+template <element T>
+void read_elements(const input_file& file, const stored_array& array, T* to) {
+  const stored_type_facts& stored = *array.element;
+  if (&stored == &stored_as(dtype_of<T>) && !array.big_endian && !std::same_as<T, bool>) {
+    return file.read(array.offset, to, array.bytes());
+  }
+  const index_t total = product(array.shape);
+  const index_t block = std::min<index_t>(total, 8192);
+  std::string bytes(to_size(block * stored.bytes), '\0');
+  std::vector<std::conditional_t<floating<T>, double, std::int64_t>> wide(to_size(block));
+  for (index_t first = 0; first < total; first += block) {
+    const index_t count = std::min(block, total - first);
+    file.read(array.offset + first * stored.bytes, bytes.data(), count * stored.bytes);
+    for (index_t i = 0; array.big_endian && i < count; ++i) {
+      std::reverse(bytes.data() + i * stored.bytes, bytes.data() + (i + 1) * stored.bytes);
+    }
+    widen(stored.type, bytes.data(), wide.data(), count);
+    for (index_t i = 0; i < count; ++i) {
+      const auto value = wide[to_size(i)];
+      const bool wrapped = stored.type == stored_type::u64 && value < 0;
+      to[first + i] = static_cast<T>(value);
+      if (!wrapped && is_kept(value, to[first + i])) continue;
+      file.refuse({"holds ", wrapped ? join({static_cast<std::uint64_t>(value)}) : join({value}),
+                   " at element ", first + i, " of ", array.label, ", which does not fit ",
+                   dtype_of<T>, ": load it as a wider type"});
+    }
+  }
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,25 @@
+// The two steps between tensors and files that every format shares.
+#pragma once
+
+#include <weft/expr/create.hpp>
+#include <weft/expr/tensor.hpp>
+#include <weft/io/stored_array.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+template <element T>
+tensor<T> load_array(const input_file& file, const stored_array& array) {
+  check_loadable(file, array, dtype_of<T>);
+  tensor<T> result = weft::empty<T>(array.shape);
+  read_elements(file, array, result.mutable_data());
+  return result;
+}
+
+template <class E>
+auto row_major_on_cpu(const E& values) {
+  return tensor<typename E::value_type>(values).contiguous().to(weft::cpu());
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail
