@@ -3,8 +3,9 @@ if(NOT TARGET weft::weft)
   set(WEFT_TEST_CORE_ONLY ON)
 endif()
 
-add_subdirectory(support)
-add_subdirectory(reference)
+foreach(folder support reference property)
+  add_subdirectory(${folder})
+endforeach()
 
 if(NOT WEFT_TEST_CORE_ONLY)
   foreach(folder opencl opencl_gemm io interop docs peers packaging)
