@@ -38,6 +38,30 @@ inline int usable_cores() {
   return static_cast<int>(std::max<index_t>(cores, 1));
 }
 
+// -1 where that is not known.
+inline int current_core() {
+#if defined(__linux__)
+  return sched_getcpu();
+#else
+  return -1;
+#endif
+}
+
+// Moves this thread off `core` if it is there, and keeps it off. Under a hypervisor, Linux can
+// leave two busy threads on one core for seconds, beside an idle one.
+inline void keep_off_core([[maybe_unused]] int core) {
+#if defined(__linux__)
+  thread_local int avoided = -1;
+  cpu_set_t allowed;
+  if (core < 0 || core != current_core() || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+    return;
+  if (avoided >= 0) CPU_SET(to_size(avoided), &allowed);
+  CPU_CLR(to_size(core), &allowed);
+  if (CPU_COUNT(&allowed) > 0 && sched_setaffinity(0, sizeof allowed, &allowed) == 0)
+    avoided = core;
+#endif
+}
+
 // The bytes of one core's second-level cache, which tiles are cut to fit.
 inline index_t level2_bytes() {
   static const index_t bytes = [] {

@@ -68,6 +68,7 @@ class thread_pool {
   }
 
   void share(const job& work, int helpers) {
+    callers_core_.store(current_core(), std::memory_order_relaxed);
     start_threads(helpers);
     job_ = work;
     next_task_.store(1, std::memory_order_relaxed);
@@ -100,7 +101,9 @@ class thread_pool {
 
   [[noreturn]] void serve() {
     for (;;) {
+      keep_off_core(callers_core_.load(std::memory_order_relaxed));
       int seat = wait_for_job();
+      keep_off_core(callers_core_.load(std::memory_order_relaxed));
       while (seat > 0 && !seats_.compare_exchange_weak(seat, seat - 1)) {
       }
       if (seat == 0) continue;
@@ -139,6 +142,7 @@ class thread_pool {
 
   alignas(64) std::atomic<int> seats_{0};
   std::atomic<index_t> next_task_{0};
+  std::atomic<int> callers_core_{-1};
   job job_{};
   alignas(64) std::atomic<int> finished_{0};
   alignas(64) std::atomic<bool> busy_{false};
