@@ -1,7 +1,7 @@
 // Puts kernels/core.cl together from its pieces, and launches it.
 #pragma once
 
-#include <weft/opencl/gemm/retarget.hpp>
+#include <weft/opencl/gemm/ptx_edits.hpp>
 #include <weft/opencl/gemm/schedule.hpp>
 
 namespace weft::detail::opencl::gemm {
@@ -61,7 +61,7 @@ inline void add_inner_product(kernel_call& call, const tile& shape) {
   }
   call.define("CHUNK", 8).define("TEAM_WARPS", shape.team_warps()).text(texts::warp_sums);
   call.text(shape.level == mma_level ? texts::mma : texts::wgmma);
-  if (shape.level == wgmma_level) call.rewritten_by(with_wgmma);
+  
 }
 
 // `add_job(call)` supplies the job's text, its sizes and the epilogue `store`.
@@ -82,6 +82,8 @@ void launch_core(launcher& on, const problem& work, const schedule& plan, const 
   add_factor(call, a_names, work.a, shape, shape.m, plan.local.a_pitch, plan.local.a_bytes);
   add_factor(call, b_names, work.b, shape, shape.n, plan.local.b_pitch, plan.local.b_bytes);
   add_inner_product(call, shape);
+  call.define("RESIDENT_GROUPS", shape.resident);
+  if (on.dev.may_use_ptx() && shape.needs_edited_ptx()) call.rewritten_by(with_edited_ptx);
   call.define("EXCHANGE_PITCH", plan.local.exchange_pitch).define("LOCAL_BYTES", plan.local.bytes);
   call.define("IS_SPLIT", is_split ? 1 : 0).text(texts::core);
   ref<storage> partial;

@@ -18,6 +18,7 @@ struct tile {
   int rate, resident;
 
   int team_warps() const { return level == wgmma_level ? 4 : 1; }
+  bool needs_edited_ptx() const { return level == wgmma_level || m * n * slices >= 64 * group_size(); }
   int group_size() const {
     return m / item_m * (n / item_n) * slices * (level == portable_level ? 1 : 32 * team_warps());
   }

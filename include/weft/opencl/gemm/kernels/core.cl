@@ -70,6 +70,9 @@ INLINE cell_sums add_slices(local const real* exchange, int row, int column) {
 
 KERNEL {
   local real4 block[LOCAL_BYTES / sizeof(real4)] __attribute__((aligned(LOCAL_ALIGNMENT)));
+#if MAY_USE_PTX
+  asm volatile("// .minnctapersm %0" ::"n"(RESIDENT_GROUPS));  // for ptx_edits.hpp
+#endif
   offset_t tile = GROUP_INDEX;
 #if IS_SPLIT
   const offset_t part = peel(&tile, p.parts);

@@ -1,7 +1,7 @@
 R"CL(
 // The inner product by wgmma, on compute capability 9.0. A team is four warps, which multiply
 // straight from local memory while they fetch. The driver's compiler refuses these instructions, so
-// they pass through it as comments, which retarget.hpp then brings to life.
+// they pass through it as comments, which ptx_edits.hpp then brings to life.
 
 #define HIDDEN "// sm_90a: "
 
