@@ -2,14 +2,11 @@
 #pragma once
 
 #include <weft/opencl/elementwise.hpp>
+#include <weft/opencl/gemm/gemm.hpp>
 #include <weft/opencl/normalization.hpp>
 #include <weft/opencl/ranking.hpp>
 #include <weft/opencl/reduction.hpp>
 #include <weft/opencl/resampling.hpp>
-#if __has_include(<weft/opencl/gemm/gemm.hpp>)
-#include <weft/opencl/gemm/gemm.hpp>
-#define WEFT_HAS_GEMM
-#endif
 
 namespace weft::detail::opencl {
 
@@ -39,11 +36,7 @@ class queue_backend : public device {
   static void dispatch(launcher& on, pass& work) {
     switch (work.heavy != nullptr ? work.heavy->kind : node_kind::map) {
       case node_kind::product:
-#ifdef WEFT_HAS_GEMM
       case node_kind::convolution: return run_gemm(on, work);
-#else
-      case node_kind::convolution: fail<device_error>({"matmul: no OpenCL kernels yet"});
-#endif
       case node_kind::resampling: return run_resampling(on, work);
       case node_kind::reduction: return run_reduction(on, work);
       case node_kind::normalization: return run_normalization(on, work);

@@ -49,7 +49,7 @@ inline index_t rounds_for(const fused_work& work, lanes visit) {
   for (const operand& each : work.operands) {
     if (main_operand(work).strides == each.strides) bytes += visit.width * size_of(each.type);
   }
-  return bytes >= 32 ? 1 : bytes >= 32 / 2 ? 2 : 4;
+  return bytes >= 16 ? 1 : bytes >= 8 ? 2 : 4;
 }
 
 inline void run_elementwise(launcher& on, pass& whole) {
@@ -64,7 +64,7 @@ inline void run_elementwise(launcher& on, pass& whole) {
   lanes visit{last, widest_lanes(work)};
   if (spacing_of(whole.destination(), work.shape, visit) != spacing::aligned) visit.width = 1;
   const fused_work store = split_off_store(work);
-  const index_t rounds = is_tiled ? 4 : rounds_for(work, visit);
+  const index_t rounds = !is_tiled ? rounds_for(work, visit) : visit.width > 1 ? 2 : 4;
   const index_t group = on.dev.group_size(256);
   ints grid = work.shape;
   grid[last] = ceil_div(columns, visit.width);

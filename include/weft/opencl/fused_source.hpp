@@ -73,7 +73,11 @@ class fused_writer {
       source_.add_field("offset_t", stride);
       offset += join({" + at[", axis, "] * p.", stride});
     }
-    if (each.along_lanes >= spacing::consecutive) offset += join({" + at[", work_.visit.axis, "]"});
+    if (each.along_lanes >= spacing::consecutive) {
+      // Single elements are often gathered from one row, whose pointer they can then share.
+      offset += join(
+          {width_ == 1 && !stores_ ? ", " + buffer + " +=" : " +", " at[", work_.visit.axis, "]"});
+    }
     source_.add_line({"  ", buffer, " += ", offset, ";"});
     source_.add_line({"  ", stored_name(each.type), " x", position, "[", lanes_of(position), "];"});
   }

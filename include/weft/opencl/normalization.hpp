@@ -13,13 +13,21 @@ inline void run_normalization(launcher& on, pass& work) {
   const auto& node = static_cast<const normalization_node&>(*work.heavy);
   const sweep_geometry lines = arrange_sweep(work);
   const dtype type = result_type(work.prologue);
-  sweep shares(on, work.prologue, lines, 8);
-
-  // An item holds 16 registers of values, or on a GPU 64 if that saves reading a line twice.
-  index_t batch = 64 / (size_of(type) * shares.width());
-  shares.form_teams(batch);
-  const bool fits_more = shares.chunks_per_item() > batch && shares.chunks_per_item() <= 4 * batch;
-  if (fits_more && shares.width() > 1 && choose_whether(on.dev.limits.is_gpu)) batch *= 4;
+  // A line that fits its team's registers is read once. Large teams and batches hold more, but
+  // hide the time spent at barriers worse, so they are only for lines that need them.
+  const auto batch_in = [&](const sweep& shares, index_t bytes) {
+    return bytes / (size_of(type) * shares.width());
+  };
+  sweep small(on, work.prologue, lines, 8);
+  sweep large(on, work.prologue, lines, 8, 512);
+  index_t batch = batch_in(small, 64);
+  small.form_teams(batch);
+  large.form_teams(batch);
+  const bool needs_more = small.chunks_per_item() > batch && choose_whether(on.dev.limits.is_gpu);
+  const sweep& shares = needs_more ? large : small;
+  if (needs_more && large.chunks_per_item() > batch) {
+    batch = std::min(power_of_two_from(large.chunks_per_item()), batch_in(large, 256));
+  }
   const index_t batches = ceil_div(shares.chunks_per_item(), batch);
 
   kernel_call call(on, "normalize_lines");

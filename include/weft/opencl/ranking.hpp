@@ -48,9 +48,10 @@ class ranking {
 
   // These two shorten the lists, and return whether that was the last step.
   bool select_best() {
-    constexpr index_t batch = 4;
+    // A winner looks through its share alone while its team waits, so that should take one batch.
+    const index_t batch = node_.count > 1 && on_.dev.limits.is_gpu ? 16 : 4;
     sweep shares(on_, values(), lines_, 1);
-    shares.form_teams_and_parts(batch, 4 * node_.count);
+    shares.form_teams_and_parts(batch, node_.count > 1 ? 2 : 32, 4 * node_.count);
     kernel_call call(on_, "select_best");
     shares.prepare(call, batch).size("count", node_.count);
     std::optional<candidates> next = connect(call, shares.part_length());

@@ -24,40 +24,39 @@ class resampling {
 
   void launch() const {
     const dtype loaded = result_type(input_);
-    const dtype weight = is_blend_ && loaded == dtype::f64 ? dtype::f64 : dtype::f32;
-    const index_t taps = unrolled_taps();
-    const tap_table* rows = axes_[row].table;
-    const bool keeps_rows =
-        rows != nullptr && taps > 0 && choose_whether(rows->outputs * taps >= 2 * rows->inputs);
+    const tap_format format = table_format();
+    kernel_call call(on_, "resample");
+    const std::array<ref<tap_buffer>, 3> tables = add_tables(call, format);
 
     ints grid = output_.shape;
     grid[-1] /= width_;
     // More rows share the fetching of column taps, but leave fewer items to fill the device.
-    const index_t rows_per_item = std::clamp<index_t>(
-        product(grid) / 1 << 17, on_.dev.limits.is_gpu ? 1 : 4, keeps_rows ? 16 : 4);
-    grid[axes_[row].axis] = ceil_div(grid[axes_[row].axis], rows_per_item);
+    const index_t rows_per_item =
+        std::clamp<index_t>(product(grid) / 1 << 17, 1, shares_taps_ ? 1 : 4);
+    const bool has_bands = format.windows_per_item > 0 && tables[row];
+    grid[axes_[row].axis] =
+        has_bands ? tables[row]->bands : ceil_div(axes_[row].outputs, rows_per_item);
 
-    kernel_call call(on_, "resample");
-    const auto held_tables = add_tables(call, taps, weight);
-    const auto [lowest, highest] = range_of_result();
-    const int last = output_.rank() - 1;
+    const bool rounds = is_blend_ && !is_floating(result_);
+    const index_t span = index_t{1} << (rounds ? 8 * size_of(result_) : 0);
+    const index_t lowest = result_ == dtype::u8 ? 0 : -span / 2;
     const index_t group = on_.dev.group_size(128);
     call.define("LANES", width_)
         .define("LOAD_LANES", shares_taps_ ? width_ : 1)
         .define("MERGES_CHANNELS", merged_channels_ > 1 ? 1 : 0)
-        .define("KEEPS_ROWS", keeps_rows ? 1 : 0)
+        .define("PIXEL_STEP", pixel_step_)
         .define("IS_BLEND", is_blend_ ? 1 : 0)
-        .define("LOADS_INTEGERS", is_floating(loaded) ? 0 : 1)
-        .define("STORES_INTEGERS", is_floating(result_) ? 0 : 1)
-        .type("value_t", is_blend_ ? weight : loaded)
-        .scalar("lowest", dtype::f32, lowest)
-        .scalar("highest", dtype::f32, highest)
+        .define("ROUNDS_TO_INTEGERS", rounds ? 1 : 0)
+        .define("MAY_OVERSHOOT", rounds && may_overshoot() ? 1 : 0)
+        .type("value_t", is_blend_ ? format.weight : loaded)
+        .scalar("lowest", dtype::f32, static_cast<double>(lowest))
+        .scalar("highest", dtype::f32, static_cast<double>(lowest + span - 1))
         .size("items", product(grid))
         .size("rows_per_item", rows_per_item)
         .divisor("channels", merged_channels_)
-        .axes("locate", grid, 0, last + 1)
+        .axes("locate", grid, 0, output_.rank())
         .prologue("load", input_, {input_.rank() - 1, shares_taps_ ? width_ : 1})
-        .epilogue("store", output_, {last, width_}, result_)
+        .epilogue("store", output_, {output_.rank() - 1, width_}, result_)
         .text(resample_text)
         .launch(ceil_div(product(grid), group), group);
   }
@@ -71,9 +70,8 @@ class resampling {
     index_t outputs = 1;
   };
 
-  // Where tables are too few, axes that are left as they are stand in for the columns and rows.
+  // With one table, the axis before it stands in for the rows.
   void assign_roles(const resampling_geometry& geometry) {
-    axes_[column].axis = input_.rank() - 1;
     for (int axis = input_.rank() - 1; axis >= 0; --axis) {
       if (const tap_table* table = geometry.table(axis)) axes_.at(tables_++) = {axis, table};
     }
@@ -94,6 +92,9 @@ class resampling {
     if (pixels == last - 1 && channels % 4 != 0 &&
         joint_axes(output_).merge_to_some(pixels, last + 1) == last) {
       merged_channels_ = channels;
+      // A step that the compiler knows saves working out each tap's address.
+      if (channels < 4 && joint_axes(input_).merge_to_some(pixels, last + 1) == last)
+        pixel_step_ = channels;
     }
     shares_taps_ = pixels < last && merged_channels_ == 1;
     if (shares_taps_) {
@@ -103,26 +104,52 @@ class resampling {
       return;
     }
     // When shrinking, lanes would spread the reads of neighbouring items too far apart.
-    const lanes wide{output_.rank() - 1,
-                     static_cast<int>(size_of(output_.operands[0].type) == 1 ? 4 : 4)};
-    const index_t shrinking = input_.shape[pixels] / axes_[column].outputs;
-    if (shrinking < 2 && output_.shape[-1] % wide.width == 0 &&
-        has_aligned_strides(output_.operands[0], output_.shape, wide)) {
-      width_ = wide.width;
+    const tap_table& table = *axes_[column].table;
+    if (table.inputs >= 2 * table.outputs) return;
+    const bool adds_bytes = size_of(output_.operands[0].type) == 1 && table.outputs > table.inputs;
+    for (const int width : {4, adds_bytes ? 8 : 4}) {
+      if (output_.shape[-1] % width == 0 &&
+          has_aligned_strides(output_.operands[0], output_.shape, {output_.rank() - 1, width})) {
+        width_ = width;
+      }
     }
   }
 
-  // One count for both the columns and the rows, which keeps programs few; 0 if it is too high.
-  index_t unrolled_taps() const {
-    index_t taps = 1;
-    for (const role each : {column, row}) {
-      if (const tap_table* table = axes_[each].table) taps = std::max(taps, table->taps);
-    }
-    return taps <= tap_buffer::most_unrolled_taps ? taps : 0;
+  // Whether a blend can leave the range of its inputs.
+  bool may_overshoot() const {
+    return is_floating(result_type(input_)) ||
+           std::any_of(axes_.begin(), axes_.end(), [](const filtered_axis& each) {
+             return each.table != nullptr &&
+                    (each.table->has_negative_weights || !each.table->constant.empty());
+           });
+  }
+
+  // The columns and the rows get one number of taps, which keeps programs few. It is 0 where there
+  // are too many to unroll.
+  tap_format table_format() const {
+    const tap_table* rows = axes_[row].table;
+    const tap_table& columns = *axes_[column].table;
+    const tap_table& others = rows != nullptr ? *rows : columns;
+    index_t taps =
+        is_blend_ ? std::max(columns.span, others.span) : std::max(columns.taps, others.taps);
+    if (taps > 4) taps = 0;
+    const bool is_consecutive =
+        is_blend_ && taps > 0 && taps <= std::min(columns.inputs, others.inputs);
+    if (taps < std::max(columns.taps, others.taps) && !is_consecutive) taps = 0;
+    const dtype weight = is_blend_ && result_type(input_) == dtype::f64 ? dtype::f64 : dtype::f32;
+    index_t longest = 0;
+    for (const filtered_axis& each : axes_)
+      longest = std::max({longest, each.outputs, input_.shape[each.axis]});
+    const dtype index = weight == dtype::f64 || longest >> 31 != 0 ? dtype::i64 : dtype::i32;
+    const bool has_windows =
+        rows != nullptr && taps > 0 && choose_whether(rows->outputs > rows->inputs);
+    // A CPU gains nothing from more loads in flight, and takes long to compile them.
+    const index_t windows = on_.dev.limits.is_gpu ? 4 : 2;
+    return {taps, is_consecutive, weight, index, has_windows ? windows : 0};
   }
 
   // The buffers must be held until the kernel is launched.
-  std::array<ref<tap_buffer>, 3> add_tables(kernel_call& call, index_t taps, dtype weight) const {
+  std::array<ref<tap_buffer>, 3> add_tables(kernel_call& call, const tap_format& common) const {
     struct names {
       const char *axis, *table, *outputs, *taps;
     };
@@ -130,38 +157,34 @@ class resampling {
         names{"COLUMN_AXIS", "column_table", "columns", "column_taps"},
         names{"ROW_AXIS", "row_table", "rows", "row_taps"},
         names{"DEPTH_AXIS", "depth_table", "depths", "depth_taps"}};
-    const index_t longest = *std::max_element(input_.shape.begin(), input_.shape.end());
-    const dtype index = weight == dtype::f64 || longest >> 31 != 0 ? dtype::i64 : dtype::i32;
     bool has_constants = false;
     std::array<ref<tap_buffer>, 3> buffers;
     for (const role each : {column, row, depth}) {
       const auto& [axis, table, outputs] = axes_[each];
-      index_t count = 0;
+      if (table == nullptr && each == depth) break;
+      tap_format format = common;
+      if (each != row) format.windows_per_item = 0;
       if (table != nullptr) {
-        count = each != depth && taps > 0 ? taps : table->taps;
+        if (each == depth || format.taps == 0)
+          format = {table->taps, false, format.weight, format.index, 0};
         has_constants |= !table->constant.empty();
-        if (!on_.is_describing())
-          buffers[each] = tap_buffer::of(on_.dev, *table, {count, weight, index});
+        if (!on_.is_describing()) buffers[each] = tap_buffer::of(on_.dev, *table, format);
       }
       const names& name = all_names[each];
       call.define(name.axis, axis)
           .size(name.outputs, outputs)
-          .size(name.taps, count)
-          .reads_constants(name.table, buffers[each] ? buffers[each]->memory() : nullptr)
-          .reaches((count + 1) * outputs);
+          .size(name.taps, format.taps)
+          .reads_constants(name.table, buffers[each] ? buffers[each]->memory : nullptr)
+          .reaches(2 * (format.taps + 1) * outputs);
     }
     call.define("TABLES", static_cast<index_t>(tables_))
-        .define("TAPS", taps)
+        .define("TAPS", common.taps)
+        .define("IS_CONSECUTIVE", common.is_consecutive ? 1 : 0)
+        .define("WINDOWS", common.windows_per_item)
         .define("HAS_CONSTANTS", has_constants ? 1 : 0)
-        .type("weight_t", weight)
-        .type("tap_index_t", index);
+        .type("weight_t", common.weight)
+        .type("tap_index_t", common.index);
     return buffers;
-  }
-
-  std::pair<double, double> range_of_result() const {
-    if (result_ == dtype::u8) return {0, 255};
-    if (result_ == dtype::i8) return {-128, 127};
-    return {-32768, 32767};
   }
 
   launcher& on_;
@@ -174,6 +197,7 @@ class resampling {
   int width_ = 1;
   bool shares_taps_ = false;
   index_t merged_channels_ = 1;
+  index_t pixel_step_ = 1;
 };
 
 // One kernel costs the product of the axes' taps for each output. Where that is far more than

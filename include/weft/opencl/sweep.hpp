@@ -36,13 +36,14 @@ struct scratch_lines {
 
 class sweep {
  public:
-  sweep(const launcher& on, const fused_work& input, const sweep_geometry& lines, int most_lanes)
+  sweep(const launcher& on, const fused_work& input, const sweep_geometry& lines, int most_lanes,
+        index_t group_size = 256)
       : input_(input),
         kept_rank_(lines.kept_rank),
         is_across_(!lines.along_memory),
         visit_{is_across_ ? kept_rank_ - 1 : input.rank() - 1, 1},
         grid_(input.shape),
-        group_(on.dev.group_size(256)) {
+        group_(on.dev.group_size(group_size)) {
     const operand& main = main_operand(input);
     const index_t bytes = size_of(result_type(input));
     const lanes wide{visit_.axis, std::min({most_lanes, widest_lanes(input), bytes == 8 ? 4 : 8})};
@@ -71,20 +72,20 @@ class sweep {
         std::min(power_of_two_from(ceil_div(chunks_, chunks_each)), ceil_div(group_, side_by_side));
   }
 
-  // Forms teams that fill a large device, and cuts lines that are too long for one team into
-  // parts of at least `least_part` chunks.
-  void form_teams_and_parts(index_t batch, index_t least_part) {
-    const index_t busy_items = 1 << 19;
-    // Bounds a running sum, and with it the error.
-    const index_t most_each = 32 * batch;
-    index_t each = std::clamp(round_up(teams_ * chunks_ / busy_items, batch), batch, most_each);
+  // Forms teams that fill a large device, with no more than `most_batches` for an item. Lines that
+  // are too long for one team are cut into parts of at least `least_part` chunks.
+  void form_teams_and_parts(index_t batch, index_t most_batches, index_t least_part) {
+    const index_t busy_items = 1 << 18;
+    index_t each =
+        std::clamp(round_up(teams_ * chunks_ / busy_items, batch), batch, most_batches * batch);
     form_teams(each);
     // Along a line, the members themselves have to use whole cache lines.
     const index_t useful = power_of_two_from(ceil_div(chunks_, batch));
-    if (!is_across_) team_ = std::max(team_, std::min({useful, line_neighbours_ * 2, group_}));
+    if (!is_across_) team_ = std::max(team_, std::min({useful, line_neighbours_, group_}));
 
     // A further kernel takes about as long as eight batches in a row.
-    const bool is_long = chunks_per_item() > std::max(each, 8 * batch);
+    const bool is_long =
+        chunks_per_item() > std::max(each, std::min<index_t>(most_batches, 8) * batch);
     if (!is_long) {
       if (!choose_whether(false)) return;
       team_ = std::min<index_t>(team_, 4);  // tests get several parts from short lines

@@ -51,8 +51,12 @@ class table_builder {
         if (method == resampler::blend)
           table->weight.push_back(i < each.taps.count ? source.weight / each.total : 0);
       }
+      const auto [low, high] =
+          std::minmax_element(table->index.end() - table->taps, table->index.end());
+      table->span = std::max(table->span, *high - *low + 1);
       if (has_constants) table->constant.push_back(each.constant / each.total);
     }
+    for (const double weight : table->weight) table->has_negative_weights |= weight < 0;
     table->is_identity = table->inputs == table->outputs && table->taps == 1 && !has_constants;
     for (index_t i = 0; table->is_identity && i < table->outputs; ++i) {
       table->is_identity = table->index[i] == i && (table->weight.empty() || table->weight[i] == 1);

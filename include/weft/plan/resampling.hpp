@@ -16,6 +16,8 @@ struct tap_table : counted {
   list<double> weight;
   list<double> constant;     // empty, unless the border is a constant other than 0
   bool is_identity = false;  // then no node holds it
+  bool has_negative_weights = false;
+  index_t span = 0;  // the most inputs from an output's lowest to its highest
   // For a back end's own forms of the table.
   cache derived{8};
 };
