@@ -43,16 +43,17 @@ class discovery {
       fail<device_error>(
           {operation, ": there is no OpenCL device ", index, ": found ", count(), troubles_});
     }
-    entry& wanted = found_[to_size(index)];
+    const entry& wanted = found_[to_size(index)];
+    std::optional<weft::device>& opened = opened_[to_size(index)];
     const std::lock_guard lock(mutex_);
-    if (!wanted.opened) {
-      wanted.opened = translating_errors(operation, [&] {
+    if (!opened) {
+      opened = translating_errors(operation, [&] {
         const auto platform = wanted.id.get_info<cl_context_properties>(CL_DEVICE_PLATFORM);
         const std::array<cl_context_properties, 3> properties{CL_CONTEXT_PLATFORM, platform, 0};
         return open_queues::device_for({compute::context(wanted.id, properties.data()), wanted.id});
       });
     }
-    return *wanted.opened;
+    return *opened;
   }
 
   // Cards with their own memory first, then by compute units times clock.
@@ -74,7 +75,6 @@ class discovery {
   struct entry {
     compute::device id;
     device_limits limits;
-    std::optional<weft::device> opened;
   };
 
   discovery() {
@@ -85,6 +85,7 @@ class discovery {
     });
     std::stable_partition(found_.begin(), found_.end(),
                           [](const entry& each) { return each.limits.is_gpu; });
+    opened_.resize(found_.size());
   }
 
   static std::vector<cl_platform_id> platforms() {
@@ -102,7 +103,7 @@ class discovery {
     for (const compute::device& id : platform.devices()) {
       skipping_failure([&] {
         if (const char* obstacle = obstacle_to(id)) fail<device_error>({id.name(), " ", obstacle});
-        found_.push_back({id, limits_of(id), std::nullopt});
+        found_.push_back({id, limits_of(id)});
       });
     }
   }
@@ -117,6 +118,7 @@ class discovery {
   }
 
   std::vector<entry> found_;
+  std::vector<std::optional<weft::device>> opened_;
   std::string troubles_;
   std::mutex mutex_;
 };
