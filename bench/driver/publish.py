@@ -65,13 +65,21 @@ def plot(outcomes: list[Outcome], path: Path) -> None:
         shapes = axes.scatter(outcome.ratios, [y] * len(outcome.ratios), 10, "#7aa6d2", alpha=0.6)
         mean = axes.scatter([outcome.mean], [y], 36, "#12467a", marker="D")
         target = axes.scatter([outcome.row.target or float("nan")], [y], 110, "#c8401e", marker="|")
-    axes.set_yticks(range(len(outcomes)), [f"{o.row.title} / {o.row.against}" for o in outcomes], fontsize=8)
+    axes.set_yticks(
+        range(len(outcomes)), [f"{o.row.title} / {o.row.against}" for o in outcomes], fontsize=8
+    )
     axes.set_ylim(len(outcomes) - 0.4, -0.6)
     axes.set_xscale("log", base=2)
     axes.xaxis.set_major_formatter("{x:g}")
     axes.set_xlabel("their time over weft's (right of 1: weft is faster)")
     axes.grid(alpha=0.25)
-    figure.legend([shapes, mean, target], ["one shape", "geometric mean", "target"], loc="outside upper right", ncols=3, frameon=False)
+    figure.legend(
+        [shapes, mean, target],
+        ["one shape", "geometric mean", "target"],
+        loc="outside upper right",
+        ncols=3,
+        frameon=False,
+    )
     figure.savefig(path, dpi=110)
 
 
@@ -83,7 +91,11 @@ def section(results: Results) -> str:
     picture = f"images/performance-{results.device}.png"
     (DOCS / "images").mkdir(exist_ok=True)
     plot([outcome for outcome in outcomes if len(outcome.ratios) > 1] or outcomes, DOCS / picture)
-    parts = [f"{conditions(results)}.", ratio_table(outcomes), f"![The ratio of each shape]({picture})"]
+    parts = [
+        f"{conditions(results)}.",
+        ratio_table(outcomes),
+        f"![The ratio of each shape]({picture})",
+    ]
     return "\n\n".join(parts + [scaling_table(outcome, results) for outcome in scaling])
 
 

@@ -16,7 +16,7 @@ job deconvolution_of(const problem& work, const workspace& memory) {
   return assignment<T>(work, memory, [=] { return weft::deconv(x, weights, bias, options); });
 }
 
-job prepare(const problem& work, const workspace& memory) {
+job prepare_deconvolutions(const problem& work, const workspace& memory) {
   if (work.output.element == type::f16) return deconvolution_of<weft::half>(work, memory);
   return deconvolution_of<float>(work, memory);
 }
@@ -24,7 +24,7 @@ job prepare(const problem& work, const workspace& memory) {
 }  // namespace
 
 std::vector<implementation> implementations() {
-  return {{"weft", {"deconv"}, prepare, describe_device}};
+  return {{"weft", {"deconv"}, prepare_deconvolutions, describe_device}};
 }
 
 }  // namespace bench

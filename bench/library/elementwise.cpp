@@ -3,8 +3,8 @@
 namespace bench {
 namespace {
 
-job prepare(const problem& work, const workspace& memory) {
-  const auto assign = [&](auto make) { return assignment<float>(work, memory, make); };
+job prepare_elementwise(const problem& work, const workspace& memory) {
+  const auto assign = [&](const auto& make) { return assignment<float>(work, memory, make); };
   const auto a = input<float>(work, memory, 0);
   auto b = input<float>(work, memory, 1);
   if (work.operation == "strided") b = b.slice(1, 0, b.shape()[1], 2);
@@ -21,7 +21,7 @@ job prepare(const problem& work, const workspace& memory) {
 std::vector<implementation> implementations() {
   return {{"weft",
            {"contiguous", "activation", "broadcast", "transposed", "strided"},
-           prepare,
+           prepare_elementwise,
            describe_device}};
 }
 

@@ -25,7 +25,7 @@ job tiny_work(const problem& work, const workspace& memory) {
   return assignment<float>(work, memory, [=] { return a * b + c; });
 }
 
-job prepare(const problem& work, const workspace& memory) {
+job prepare_fixed_costs(const problem& work, const workspace& memory) {
   if (work.operation.starts_with("tiny")) return counting_allocations(tiny_work(work, memory));
 
   const auto source = on_host<float>(work.inputs[0], memory.inputs[0]);
@@ -44,8 +44,10 @@ job prepare(const problem& work, const workspace& memory) {
 }  // namespace
 
 std::vector<implementation> implementations() {
-  return {
-      {"weft", {"tiny_contiguous", "tiny_matmul", "upload", "download"}, prepare, describe_device}};
+  return {{"weft",
+           {"tiny_contiguous", "tiny_matmul", "upload", "download"},
+           prepare_fixed_costs,
+           describe_device}};
 }
 
 }  // namespace bench

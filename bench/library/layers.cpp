@@ -3,8 +3,8 @@
 namespace bench {
 namespace {
 
-job prepare(const problem& work, const workspace& memory) {
-  const auto assign = [&](auto make) { return assignment<float>(work, memory, make); };
+job prepare_layers(const problem& work, const workspace& memory) {
+  const auto assign = [&](const auto& make) { return assignment<float>(work, memory, make); };
   const auto x = input<float>(work, memory, 0);
   if (work.operation == "softmax") {
     return assign([x, axis = work.option("axis")] { return weft::softmax(x, axis); });
@@ -20,7 +20,7 @@ job prepare(const problem& work, const workspace& memory) {
 }  // namespace
 
 std::vector<implementation> implementations() {
-  return {{"weft", {"max_pool", "avg_pool", "softmax"}, prepare, describe_device}};
+  return {{"weft", {"max_pool", "avg_pool", "softmax"}, prepare_layers, describe_device}};
 }
 
 }  // namespace bench

@@ -16,7 +16,7 @@ job gelu_layer(const problem& work, const workspace& memory) {
   return assignment<half>(work, memory, [=] { return weft::gelu(weft::matmul(a, b) + bias); });
 }
 
-job prepare(const problem& work, const workspace& memory) {
+job prepare_products(const problem& work, const workspace& memory) {
   if (work.operation == "gelu_layer") return gelu_layer(work, memory);
   if (work.output.element == type::f16) return product_of<weft::half>(work, memory);
   if (work.output.element == type::f64) return product_of<double>(work, memory);
@@ -26,7 +26,7 @@ job prepare(const problem& work, const workspace& memory) {
 }  // namespace
 
 std::vector<implementation> implementations() {
-  return {{"weft", {"matmul", "gelu_layer"}, prepare, describe_device}};
+  return {{"weft", {"matmul", "gelu_layer"}, prepare_products, describe_device}};
 }
 
 }  // namespace bench

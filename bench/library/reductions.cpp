@@ -11,7 +11,7 @@ job sum_square_of(const problem& work, const workspace& memory) {
                            [=] { return weft::sum_square(x, axis, weft::keep_dims); });
 }
 
-job prepare(const problem& work, const workspace& memory) {
+job prepare_reductions(const problem& work, const workspace& memory) {
   if (work.inputs[0].element == type::f16) return sum_square_of<weft::half>(work, memory);
   if (work.operation == "sum_square") return sum_square_of<float>(work, memory);
 
@@ -28,7 +28,10 @@ job prepare(const problem& work, const workspace& memory) {
 }  // namespace
 
 std::vector<implementation> implementations() {
-  return {{"weft", {"sum_square", "squared_error", "l2_normalize"}, prepare, describe_device}};
+  return {{"weft",
+           {"sum_square", "squared_error", "l2_normalize"},
+           prepare_reductions,
+           describe_device}};
 }
 
 }  // namespace bench

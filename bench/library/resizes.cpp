@@ -19,7 +19,7 @@ job resize_of(const problem& work, const workspace& memory) {
   return assignment<T>(work, memory, [=] { return weft::resize(x, sizes, options); });
 }
 
-job prepare(const problem& work, const workspace& memory) {
+job prepare_resizes(const problem& work, const workspace& memory) {
   if (work.output.element == type::u8) return resize_of<std::uint8_t>(work, memory);
   if (work.output.element == type::f16) return resize_of<weft::half>(work, memory);
   return resize_of<float>(work, memory);
@@ -30,7 +30,7 @@ job prepare(const problem& work, const workspace& memory) {
 std::vector<implementation> implementations() {
   return {{"weft",
            {"linear", "nearest", "area", "smooth_linear", "smooth_cubic"},
-           prepare,
+           prepare_resizes,
            describe_device}};
 }
 

@@ -32,7 +32,7 @@ weft::tensor<T> input(const problem& work, const workspace& memory, std::size_t 
 
 // A job that builds an expression and assigns it to the output, every time.
 template <class T, class MakeExpression>
-job assignment(const problem& work, const workspace& memory, MakeExpression make) {
+job assignment(const problem& work, const workspace& memory, const MakeExpression& make) {
   const weft::device dev = measured_device();
   weft::tensor<T> host = on_host<T>(work.output, memory.output);
   weft::tensor<T> output = host.to(dev);

@@ -56,15 +56,15 @@ job transfer(const problem& work, const workspace& memory) {
           .fetch = [=] { std::memcpy(memory.output, pinned.get(), bytes); }};
 }
 
-std::string describe() {
+std::string describe_bare() {
   return queue().get_device().name();
 }
 
 }  // namespace
 
 std::vector<implementation> implementations() {
-  return {{"bare", {"copy", "tiny_contiguous"}, launch, describe},
-          {"bare_pinned", {"upload", "download"}, transfer, describe}};
+  return {{"bare", {"copy", "tiny_contiguous"}, launch, describe_bare},
+          {"bare_pinned", {"upload", "download"}, transfer, describe_bare}};
 }
 
 }  // namespace bench

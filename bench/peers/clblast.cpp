@@ -5,7 +5,7 @@
 namespace bench {
 namespace {
 
-job prepare(const problem& work, const workspace& memory) {
+job prepare_clblast(const problem& work, const workspace& memory) {
   const auto size = [&](const char* name) { return static_cast<std::size_t>(work.option(name)); };
   const std::size_t m = size("m"), n = size("n"), k = size("k");
   const compute::buffer a = uploaded(work.inputs[0], memory.inputs[0]);
@@ -33,14 +33,14 @@ job prepare(const problem& work, const workspace& memory) {
   return queued(run, c, memory);
 }
 
-std::string describe() {
+std::string describe_clblast() {
   return "CLBlast, untuned, on " + queue().get_device().name();
 }
 
 }  // namespace
 
 std::vector<implementation> implementations() {
-  return {{"clblast", {"matmul"}, prepare, describe}};
+  return {{"clblast", {"matmul"}, prepare_clblast, describe_clblast}};
 }
 
 }  // namespace bench

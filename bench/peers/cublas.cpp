@@ -24,7 +24,7 @@ cublasHandle_t handle() {
   return made;
 }
 
-std::shared_ptr<void> uploaded(const operand& layout, const void* from) {
+std::shared_ptr<void> on_gpu(const operand& layout, const void* from) {
   const auto bytes = static_cast<std::size_t>(layout.bytes());
   void* memory = nullptr;
   check(cudaMalloc(&memory, bytes));
@@ -33,11 +33,11 @@ std::shared_ptr<void> uploaded(const operand& layout, const void* from) {
   return owner;
 }
 
-job prepare(const problem& work, const workspace& memory) {
+job prepare_cublas(const problem& work, const workspace& memory) {
   const int m = work.option("m"), n = work.option("n"), k = work.option("k");
-  const auto a = uploaded(work.inputs[0], memory.inputs[0]);
-  const auto b = uploaded(work.inputs[1], memory.inputs[1]);
-  const auto c = uploaded(work.output, memory.output);
+  const auto a = on_gpu(work.inputs[0], memory.inputs[0]);
+  const auto b = on_gpu(work.inputs[1], memory.inputs[1]);
+  const auto c = on_gpu(work.output, memory.output);
   const cudaDataType element = work.output.element == type::f16 ? CUDA_R_16F : CUDA_R_32F;
   const auto bytes = static_cast<std::size_t>(work.output.bytes());
   // cuBLAS is column-major, so it is asked for the transposed product.
@@ -52,7 +52,7 @@ job prepare(const problem& work, const workspace& memory) {
       .fetch = [=] { check(cudaMemcpy(memory.output, c.get(), bytes, cudaMemcpyDeviceToHost)); }};
 }
 
-std::string describe() {
+std::string describe_cublas() {
   int version = 0;
   check(cublasGetVersion(handle(), &version));
   return "cuBLAS " + std::to_string(version / 10000) + "." + std::to_string(version / 100 % 100);
@@ -61,7 +61,7 @@ std::string describe() {
 }  // namespace
 
 std::vector<implementation> implementations() {
-  return {{"cublas", {"matmul"}, prepare, describe}};
+  return {{"cublas", {"matmul"}, prepare_cublas, describe_cublas}};
 }
 
 }  // namespace bench

@@ -24,7 +24,7 @@ job by_bands(Index rows, Assign assign) {
 }
 
 template <bool Threaded>
-job prepare(const problem& work, const workspace& memory) {
+job prepare_eigen(const problem& work, const workspace& memory) {
   const Index side = work.output.shape[0];
   const auto band = [side](float* matrix, Index first, Index rows) {
     return Eigen::Map<by_rows>(matrix + first * side, rows, side);
@@ -64,7 +64,7 @@ job prepare(const problem& work, const workspace& memory) {
   });
 }
 
-std::string describe() {
+std::string describe_eigen() {
 #ifdef EIGEN_VERSION_STRING
   return "Eigen " EIGEN_VERSION_STRING;
 #else
@@ -77,8 +77,8 @@ std::string describe() {
 std::vector<implementation> implementations() {
   const std::vector<std::string> operations = {"contiguous", "activation", "broadcast",
                                                "transposed", "strided",    "tiny_contiguous"};
-  return {{"eigen", operations, prepare<false>, describe},
-          {"eigen_threads", operations, prepare<true>, describe}};
+  return {{"eigen", operations, prepare_eigen<false>, describe_eigen},
+          {"eigen_threads", operations, prepare_eigen<true>, describe_eigen}};
 }
 
 }  // namespace bench

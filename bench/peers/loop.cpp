@@ -62,12 +62,12 @@ void multiply_and_add(double flops) {
   }
 }
 
-job prepare(const problem& work, const workspace& memory) {
+job prepare_loop(const problem& work, const workspace& memory) {
   if (work.operation == "fma") return {[&work] { multiply_and_add(work.flops); }};
   return {.run = [&work, memory] { move_bytes(work, memory); }, .computes_answer = false};
 }
 
-std::string describe() {
+std::string describe_loop() {
   return std::to_string(thread_count()) + " threads";
 }
 
@@ -77,8 +77,8 @@ std::vector<implementation> implementations() {
   return {{"loop",
            {"fma", "read", "sum_square", "squared_error", "l2_normalize", "max_pool", "avg_pool",
             "softmax"},
-           prepare,
-           describe}};
+           prepare_loop,
+           describe_loop}};
 }
 
 }  // namespace bench

@@ -94,7 +94,7 @@ job deconvolution(const problem& work, const workspace& memory) {
   return {steps};
 }
 
-job prepare(const problem& work, const workspace& memory) {
+job prepare_onednn(const problem& work, const workspace& memory) {
   if (work.operation == "deconv") return deconvolution<false>(work, memory);
   sequence steps;
   const dnnl::memory a = steps.wrap(work.inputs[0], memory.inputs[0]);
@@ -113,7 +113,7 @@ job sgemm(const problem& work, const workspace& memory) {
   }};
 }
 
-std::string describe() {
+std::string describe_onednn() {
   const dnnl::version_t* version = dnnl::version();
   return "oneDNN " + std::to_string(version->major) + "." + std::to_string(version->minor);
 }
@@ -121,9 +121,9 @@ std::string describe() {
 }  // namespace
 
 std::vector<implementation> implementations() {
-  return {{"onednn", {"matmul", "deconv"}, prepare, describe},
-          {"onednn_sgemm", {"matmul"}, sgemm, describe},
-          {"onednn_reordered", {"deconv"}, deconvolution<true>, describe}};
+  return {{"onednn", {"matmul", "deconv"}, prepare_onednn, describe_onednn},
+          {"onednn_sgemm", {"matmul"}, sgemm, describe_onednn},
+          {"onednn_reordered", {"deconv"}, deconvolution<true>, describe_onednn}};
 }
 
 }  // namespace bench

@@ -15,20 +15,20 @@ job product_of(const problem& work, const workspace& memory, Gemm gemm, Gemv gem
       [=] { gemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, k, 1, a, k, b, n, 0, c, n); }};
 }
 
-job prepare(const problem& work, const workspace& memory) {
+job prepare_openblas(const problem& work, const workspace& memory) {
   if (work.output.element == type::f64)
     return product_of<double>(work, memory, cblas_dgemm, cblas_dgemv);
   return product_of<float>(work, memory, cblas_sgemm, cblas_sgemv);
 }
 
-std::string describe() {
+std::string describe_openblas() {
   return openblas_get_config();
 }
 
 }  // namespace
 
 std::vector<implementation> implementations() {
-  return {{"openblas", {"matmul"}, prepare, describe}};
+  return {{"openblas", {"matmul"}, prepare_openblas, describe_openblas}};
 }
 
 }  // namespace bench

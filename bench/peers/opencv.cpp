@@ -29,7 +29,7 @@ std::vector<cv::Mat> resizable(std::vector<cv::Mat> pictures) {
   return pictures;
 }
 
-job prepare(const problem& work, const workspace& memory) {
+job prepare_opencv(const problem& work, const workspace& memory) {
   const std::vector<cv::Mat> results = pictures_of(work, work.output, memory.output);
   const std::vector<cv::Mat> from = resizable(pictures_of(work, work.inputs[0], memory.inputs[0]));
   const std::vector<cv::Mat> to = resizable(results);
@@ -52,14 +52,14 @@ job prepare(const problem& work, const workspace& memory) {
               }};
 }
 
-std::string describe() {
+std::string describe_opencv() {
   return "OpenCV " CV_VERSION;
 }
 
 }  // namespace
 
 std::vector<implementation> implementations() {
-  return {{"opencv", {"linear", "nearest", "area"}, prepare, describe}};
+  return {{"opencv", {"linear", "nearest", "area"}, prepare_opencv, describe_opencv}};
 }
 
 }  // namespace bench

@@ -26,7 +26,7 @@ auto adapted(const operand& layout, void* memory) {
                           shape);
 }
 
-job prepare(const problem& work, const workspace& memory) {
+job prepare_xtensor(const problem& work, const workspace& memory) {
   auto y = adapted(work.output, memory.output);
   const auto a = adapted(work.inputs[0], memory.inputs[0]);
   const auto b = adapted(work.inputs[1], memory.inputs[1]);
@@ -49,7 +49,7 @@ job prepare(const problem& work, const workspace& memory) {
   return {[=]() mutable { xt::noalias(y) = a * b + c; }};
 }
 
-std::string describe() {
+std::string describe_xtensor() {
   return "xtensor 0." + std::to_string(XTENSOR_VERSION_MINOR);
 }
 
@@ -58,8 +58,8 @@ std::string describe() {
 std::vector<implementation> implementations() {
   return {{"xtensor",
            {"contiguous", "activation", "broadcast", "transposed", "strided"},
-           prepare,
-           describe}};
+           prepare_xtensor,
+           describe_xtensor}};
 }
 
 }  // namespace bench
