@@ -11,6 +11,7 @@ namespace bench {
 
 std::int64_t problem::bytes() const {
   std::int64_t total = output.bytes();
+  if (operation == "upload" || operation == "download") return total;
   for (const operand& input : inputs) total += input.bytes();
   return total;
 }

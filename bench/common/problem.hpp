@@ -32,7 +32,7 @@ struct problem {
   double tolerance = 1e-4;  // as a share of the largest sample; coarse output types add to it
 
   int option(const std::string& key) const { return static_cast<int>(options.at(key)); }
-  // Each input and the output, once.
+  // Each input and the output, once; for a transfer, what crosses the bus.
   std::int64_t bytes() const;
 };
 
