@@ -50,9 +50,10 @@ constexpr bool is_floating(dtype type) {
   return type >= dtype::f16;
 }
 
+inline constexpr std::array<std::uint8_t, 9> element_sizes{1, 1, 1, 2, 4, 8, 2, 4, 8};
+
 constexpr index_t size_of(dtype type) {
-  constexpr std::array<std::uint8_t, 9> sizes{1, 1, 1, 2, 4, 8, 2, 4, 8};
-  return sizes[static_cast<std::size_t>(type)];
+  return element_sizes[static_cast<std::size_t>(type)];
 }
 
 inline void append_text(std::string& text, dtype type) {

@@ -42,16 +42,21 @@ struct mover {
 // Rows of working values for a formula's loop.
 struct stream {
   const std::byte* data;
-  index_t row_stride;
-  index_t column_mask;  // all ones, or 0 to read the row's first vector throughout
+  index_t row_bytes;
+  index_t column_bytes;  // 0 to read the row's first vector throughout
 };
 
-inline constexpr index_t most_formula_lanes = 16;
+// Where the loop puts its rows.
+struct sink {
+  std::byte* data;
+  index_t row_bytes;
+  bool bypasses_caches;  // then the rows are whole cache lines
+};
 
 struct compiled_formula {
-  // `columns` is a multiple of `lanes`.
-  void (*loop)(const stream* inputs, const scalar_bits* scalars, std::byte* result,
-               index_t result_row_stride, index_t rows, index_t columns);
+  // Each step makes `lanes` values. An input may be the very same elements as the result.
+  void (*loop)(const stream* inputs, const scalar_bits* scalars, const sink& result, index_t rows,
+               index_t steps);
   index_t lanes;
   const mover* const* input_movers;
   const mover* result_mover;

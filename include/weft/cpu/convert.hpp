@@ -8,6 +8,10 @@
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {
 
+// The other stored type that heavy kernels read in place: half for float.
+template <class W>
+using narrow_form = std::conditional_t<std::same_as<W, float>, half, W>;
+
 // As many 16-bit or 8-bit values as a vector has floats.
 template <class T>
 using narrow_lanes = builtin<T, lanes<float>>;

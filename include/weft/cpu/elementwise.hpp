@@ -3,7 +3,6 @@
 
 #include <weft/cpu/evaluator.hpp>
 #include <weft/plan/joint_axes.hpp>
-#include <weft/plan/overlap.hpp>
 
 namespace weft::detail::cpu {
 
@@ -33,13 +32,20 @@ inline bool bring_transposed_axis_inward(fused_work& work) {
   const int column_axis = loop.rank() - 1;
 
   scratch_plan scratch;
-  const evaluator formulas(loop, own, scratch);
+  evaluator formulas(loop, own, scratch);
+  if (!is_transposed) formulas.bypass_caches_if_large();
   const double nanoseconds = static_cast<double>(product(loop.shape)) * formulas.nanoseconds_each();
-  constexpr index_t block_size = 16384;
+  constexpr index_t block_size = 32768;
   const index_t least_rows = is_transposed ? std::min<index_t>(loop.shape[row_axis], 64) : 1;
-  const auto columns = division::limited(loop.shape[column_axis], 64, block_size / least_rows);
+  auto columns = division::limited(loop.shape[column_axis], 64, block_size / least_rows);
   const index_t most_rows = block_size / std::min(columns.largest(), columns.extent);
-  const auto rows = division::limited(loop.shape[row_axis], most_rows >= 16 ? 16 : 1, most_rows);
+  auto rows = division::limited(loop.shape[row_axis], is_transposed ? 16 : 1, most_rows);
+  // Few blocks are made to come out even among the workers.
+  const int workers = workers_for(nanoseconds);
+  const index_t others = product(loop.shape, 0, row_axis);
+  const index_t blocks = round_up(others * rows.parts * columns.parts, workers);
+  rows = rows.spread(others * columns.parts, blocks);
+  columns = columns.spread(others * rows.parts, blocks);
 
   ints grid = loop.shape;
   grid[row_axis] = rows.parts;
@@ -54,60 +60,6 @@ inline bool bring_transposed_axis_inward(fused_work& work) {
     formulas.write({origin, row_axis, column_axis, some_rows.count, some_columns.count}, plane{},
                    memory);
   });
-}
-
-// The short cut past the planner, for work that is too small for threads and whose operands all
-// lie exactly as the destination does. Returns whether it applied.
-[[gnu::noinline]] inline bool try_dense_loop(const node& destination, const formula& code,
-                                             std::span<const node_ref> inputs,
-                                             const scalar_bits* scalars) {
-  constexpr index_t most_staged = 64;
-  const layout& where = destination.where;
-  const index_t count = where.size();
-  if (!destination.home->about.is_host || destination.packed != packing::dense ||
-      count > (code.is_cheap ? 32768 : 8192)) {
-    return false;
-  }
-  const auto line_of = [](const node& of) {
-    return plane{data_of<std::byte>(*of.memory, of.where.offset * size_of(of.type)), 0, 1, of.type};
-  };
-  const plane target = line_of(destination);
-  bool has_narrow_type = target.type != working_type(target.type);
-  std::array<stream, max_formula_inputs> streams;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const node& input = *inputs[i];
-    if (input.kind != node_kind::stored || input.shape() != where.shape ||
-        !same_steps(where.shape, input.where.strides, where.strides)) {
-      return false;
-    }
-    const std::byte* source = line_of(input).data;
-    const bool meets = std::less<>{}(source, target.from(0, count).data) &&
-                       std::less<>{}(target.data, source + count * size_of(input.type));
-    if (meets && (source != target.data || input.type != target.type)) return false;
-    has_narrow_type |= input.type != working_type(input.type);
-    streams[i] = {source, 0, -1};
-  }
-  if (has_narrow_type && count > most_staged) return false;
-
-  const compiled_formula& compiled = *code.cpu;
-  const index_t whole = has_narrow_type ? 0 : count & -compiled.lanes;
-  if (whole > 0) compiled.loop(streams.data(), scalars, target.data, 0, 1, whole);
-  if (const index_t rest = count - whole; rest > 0) {
-    const index_t padded = (rest + compiled.lanes - 1) & -compiled.lanes;
-    alignas(64) std::array<std::array<std::byte, most_staged * 8>, max_formula_inputs + 1> buffers;
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      const mover& widen = *compiled.input_movers[i];
-      std::memset(buffers[i].data(), 0, to_size(padded * size_of(widen.working)));
-      widen.move(line_of(*inputs[i]).from(0, whole), {buffers[i].data(), 0, 1, widen.working}, 1,
-                 rest);
-      streams[i].data = buffers[i].data();
-    }
-    const plane result{buffers.back().data(), 0, 1, compiled.result_mover->working};
-    compiled.loop(streams.data(), scalars, result.data, 0, 1, padded);
-    compiled.result_mover->move(result, target.from(0, whole), 1, rest);
-  }
-  destination.home->kernels_launched.fetch_add(1, std::memory_order_relaxed);
-  return true;
 }
 
 }  // namespace weft::detail::cpu

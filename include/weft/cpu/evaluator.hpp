@@ -1,11 +1,7 @@
 // Runs a prologue, an epilogue or a whole elementwise pass on one block at a time.
-//
-// A formula's loop sees only whole vectors of contiguous working values. Whatever else there is
-// (strides, narrow types, ragged ends) is staged through small buffers, so each formula is
-// compiled once and gives the same bits wherever an element lies.
 #pragma once
 
-#include <weft/cpu/compiled_formula.hpp>
+#include <weft/cpu/piece.hpp>
 #include <weft/cpu/tasks.hpp>
 
 namespace weft::detail::cpu {
@@ -38,6 +34,12 @@ class evaluator {
         buffers_(scratch.reserve<std::byte>(buffer_count() * buffer_pitch)) {
     for (const stage& step : work.stages) lanes_ = std::max(lanes_, step.code->cpu->lanes);
   }
+
+  // For a pass whose blocks are long runs of the destination.
+  void bypass_caches_if_large() {
+    bypasses_caches_ = should_bypass_caches(product(work_.shape) * size_of(first_operand().type));
+  }
+  bool bypasses_caches() const { return bypasses_caches_; }
 
   // For a prologue: the block's values, in rows. They are put in `buffer`, without gaps, unless
   // memory already has them in rows.
@@ -116,10 +118,7 @@ class evaluator {
     if (work_.stages.empty())
       return copy(inputs[work_.result.index], target, rows, columns, buffers);
 
-    const index_t ragged = columns & (lanes_ - 1);
-    const index_t whole = ragged == 0 || columns >= 64 ? columns - ragged : 0;
-    if (whole > 0) sweep(inputs, target, rows, {0, whole}, buffers);
-    if (whole < columns) sweep(inputs, target, rows, {whole, columns - whole}, buffers);
+    sweep(inputs, target, rows, columns, buffers);
   }
 
   void copy(const plane& from, const plane& to, index_t rows, index_t columns,
@@ -146,64 +145,39 @@ class evaluator {
     }
   }
 
-  // What fits the buffers at once. Rows that are not whole vectors run together as one long row.
-  struct piece {
-    index_t rows;
-    index_t columns;
-    bool is_flat;
-    index_t loop_columns;
-
-    bool lies_ready(const plane& memory) const {
-      if (memory.type != working_type(memory.type) || memory.column_stride != 1) return false;
-      return !is_flat || (memory.row_stride == columns && loop_columns == rows * columns);
-    }
-  };
-
-  void sweep(const sources& inputs, const plane& target, index_t rows, interval columns,
+  void sweep(const sources& inputs, const plane& target, index_t rows, index_t columns,
              std::byte* buffers) const {
     const auto used = std::span(inputs).first(to_size(work_.operands.size()));
-    const bool is_flat = (columns.count & (lanes_ - 1)) != 0;
-    const bool has_transposed =
-        rows > 4 && std::any_of(used.begin(), used.end(), [](auto& input) {
-          return magnitude(input.row_stride) == 1 && magnitude(input.column_stride) > 4;
-        });
-    const index_t width = std::min(columns.count, has_transposed ? chunk / 16 : chunk);
-    const index_t height = width <= chunk / 16 ? chunk / width / 16 * 16 : chunk / width;
+    bool has_transposed = false;
+    bool needs_buffers = work_.stages.size() > 1 || columns < lanes_ || !has_working_rows(target);
+
+    for (const plane& input : used) {
+      if (input.data == nullptr) continue;
+      has_transposed |=
+          rows > 4 && magnitude(input.row_stride) == 1 && magnitude(input.column_stride) > 4;
+
+      needs_buffers |= input.column_stride != 0 && !has_working_rows(input);
+    }
+    const index_t width =
+        !needs_buffers ? columns : std::min(columns, has_transposed ? chunk / 16 : chunk);
+    const index_t fitting_rows = !needs_buffers ? chunk / lanes_ : chunk / width;
+    const index_t height = fitting_rows >= 16 ? fitting_rows & -16 : fitting_rows;
 
     // The operands' streams, then the stages'.
     std::array<stream, max_operands + max_stages> streams;
     for (index_t row = 0; row < rows; row += height) {
-      for (index_t column = columns.first; column < columns.end(); column += width) {
-        piece part{std::min(height, rows - row), std::min(width, columns.end() - column), is_flat,
-                   0};
-        part.loop_columns =
-            is_flat ? (part.rows * part.columns + lanes_ - 1) & -lanes_ : part.columns;
+      for (index_t column = 0; column < columns; column += width) {
+        const piece part(std::min(height, rows - row), std::min(width, columns - column), lanes_);
         for (index_t i = 0; i < work_.operands.size(); ++i) {
           const plane& input = used[to_size(i)];
-          const bool repeats_last_piece =
-              row > 0 && width == columns.count && input.row_stride == 0;
+          const bool repeats_last_piece = row > 0 && width == columns && input.row_stride == 0;
           if (repeats_last_piece || input.data == nullptr) continue;
-          streams[to_size(i)] =
-              stream_of(i, input.from(row, column), part, buffers + i * buffer_pitch);
+          part.open(input.from(row, column), mover_for(i), buffers + i * buffer_pitch,
+                    streams[to_size(i)]);
         }
         run_stages(streams.data(), target.from(row, column), part, buffers);
       }
     }
-  }
-
-  stream stream_of(index_t source, const plane& input, const piece& part, std::byte* buffer) const {
-    if (part.lies_ready(input)) return {input.data, input.row_stride, -1};
-    const mover& code = mover_for(source);
-    const index_t rows = input.row_stride == 0 && !part.is_flat ? 1 : part.rows;
-    const bool is_splat = input.column_stride == 0 && !part.is_flat;
-    const index_t columns = is_splat ? lanes_ : part.columns;
-    if (part.is_flat) {
-      // Leftovers in the unused lanes could be subnormal, and slow.
-      const index_t size = size_of(code.working);
-      std::memset(buffer + (part.loop_columns - lanes_) * size, 0, to_size(lanes_ * size));
-    }
-    code.move(input, {buffer, columns, 1, code.working}, rows, columns);
-    return {buffer, rows == 1 ? 0 : columns, is_splat ? 0 : -1};
   }
 
   void run_stages(stream* streams, const plane& target, const piece& part,
@@ -215,17 +189,14 @@ class evaluator {
         const bool is_stage = step.inputs[i].from == value_source::origin::stage;
         inputs[i] = streams[step.inputs[i].index + (is_stage ? work_.operands.size() : 0)];
       }
-      const compiled_formula& code = *step.code->cpu;
-      const bool is_last = &step == &work_.stages.back();
-      const bool in_place = is_last && part.lies_ready(target);
-      const plane result = in_place ? target
-                                    : plane{buffers + slot * buffer_pitch, part.columns, 1,
-                                            code.result_mover->working};
-      code.loop(inputs.data(), step.scalars, result.data, result.row_stride,
-                part.is_flat ? 1 : part.rows, part.loop_columns);
-      streams[slot++] = {result.data, result.row_stride, -1};
-      if (is_last && !in_place)
-        best_of(code.result_mover).move(result, target, part.rows, part.columns);
+      const bound_formula bound{
+          *step.code->cpu, {inputs.data(), to_size(step.code->inputs)}, step.scalars};
+      const mover& result_mover = best_of(bound.code.result_mover);
+      std::byte* const buffer = buffers + slot * buffer_pitch;
+      if (&step == &work_.stages.back())
+        return part.compute_into(target, bypasses_caches_, bound, result_mover, buffer);
+      const index_t size = size_of(result_mover.working);
+      streams[slot++] = {buffer, part.compute(bound, buffer).row_stride * size, size};
     }
   }
 
@@ -233,6 +204,7 @@ class evaluator {
   const mover& own_;
   scratch_slot<std::byte> buffers_;
   index_t lanes_ = 1;
+  bool bypasses_caches_ = false;
 };
 
 }  // namespace weft::detail::cpu

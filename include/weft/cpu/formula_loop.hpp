@@ -1,26 +1,21 @@
 // The one loop that is compiled for each formula.
 #pragma once
 
-#include <algorithm>
-
 #include <weft/cpu/compiled_formula.hpp>
 #include <weft/cpu/lane_group.hpp>
+#include <weft/cpu/line_writer.hpp>
 
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {
 
 // Hands a formula its leaves, from left to right. All of it folds away once the loop is inlined.
 struct leaf_reader {
-  const stream* next_input;
+  const std::byte* const* next_input;
   const scalar_bits* next_scalar;
-  index_t row;
-  index_t column;
 
   template <class W>
   WEFT_INLINE lane_group<W> input() {
-    const stream& from = *next_input++;
-    const W* values =
-        reinterpret_cast<const W*>(from.data) + row * from.row_stride + (column & from.column_mask);
+    const auto* values = reinterpret_cast<const W*>(*next_input++);
     if constexpr (sizeof(W) == sizeof(float)) {
       return {load(values)};
     } else {
@@ -37,24 +32,30 @@ struct leaf_reader {
 };
 
 template <class Form>
-void formula_loop(const stream* given_inputs, const scalar_bits* given_scalars, std::byte* result,
-                  index_t result_row_stride, index_t rows, index_t columns) {
+void formula_loop(const stream* inputs, const scalar_bits* given_scalars, const sink& result,
+                  index_t rows, index_t steps) {
   using W = typename Form::type;
   // Copies that no store can alias stay in registers.
-  std::array<stream, Form::inputs + 1> inputs;
   std::array<scalar_bits, Form::scalars + 1> scalars;
+  std::array<const std::byte*, Form::inputs + 1> places;
+  std::array<index_t, Form::inputs + 1> advances;
+  const bool bypasses_caches = result.bypasses_caches;
   WEFT_UNROLL
-  for (int i = 0; i < Form::inputs; ++i) inputs.data()[i] = given_inputs[i];
+  for (std::size_t i = 0; i + 1 < scalars.size(); ++i) scalars[i] = given_scalars[i];
   WEFT_UNROLL
-  for (int i = 0; i < Form::scalars; ++i) scalars.data()[i] = given_scalars[i];
+  for (std::size_t i = 0; i + 1 < places.size(); ++i)
+    advances[i] = inputs[i].column_bytes * group_lanes;
 
   for (index_t row = 0; row < rows; ++row) {
-    W* const target = reinterpret_cast<W*>(result) + row * result_row_stride;
-    for (index_t column = 0; column < columns; column += group_lanes) {
-      leaf_reader leaves{inputs.data(), scalars.data(), row, column};
-      const lane_group<W> values = Form::compute(leaves);
-      store(target + column, values[0]);
-      if constexpr (sizeof(W) > sizeof(float)) store(target + column + lanes<W>, values[1]);
+    WEFT_UNROLL
+    for (std::size_t i = 0; i + 1 < places.size(); ++i)
+      places[i] = inputs[i].data + row * inputs[i].row_bytes;
+    auto* target = reinterpret_cast<W*>(result.data + row * result.row_bytes);
+    for (W* const end = target + steps * group_lanes; target != end; target += group_lanes) {
+      leaf_reader leaves{places.data(), scalars.data()};
+      store_vectors(target, Form::compute(leaves), bypasses_caches);
+      WEFT_UNROLL
+      for (std::size_t i = 0; i + 1 < places.size(); ++i) places[i] += advances[i];
     }
   }
 }

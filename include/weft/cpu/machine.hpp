@@ -74,4 +74,16 @@ inline index_t level2_bytes() {
   return bytes;
 }
 
+// Whether a result of this size is best written past the caches, which it would only flush.
+inline bool is_too_large_to_cache(index_t bytes) {
+  static const index_t limit = [] {
+    index_t reported = 0;
+#if defined(_SC_LEVEL3_CACHE_SIZE)
+    reported = sysconf(_SC_LEVEL3_CACHE_SIZE);
+#endif
+    return std::clamp<index_t>(reported / 2, 16 << 20, 64 << 20);
+  }();
+  return bytes >= limit;
+}
+
 }  // namespace weft::detail::cpu

@@ -35,10 +35,10 @@ using bit_lanes = builtin<std::conditional_t<is_single<W>, std::uint32_t, std::u
 template <class W>
 inline constexpr int fraction_bits = std::numeric_limits<W>::digits - 1;
 
-// The low bits of a small whole number, in two's complement.
-template <class W>
+// The low bits of a small whole number plus `Offset`, in two's complement.
+template <index_t Offset, class W>
 WEFT_INLINE bit_lanes<W> low_bits(const batch<W>& whole) {
-  constexpr auto shifter = static_cast<W>(index_t{3} << (fraction_bits<W> - 1));
+  constexpr auto shifter = static_cast<W>((index_t{3} << (fraction_bits<W> - 1)) + Offset);
   return same_bits<bit_lanes<W>>(whole + batch<W>(shifter));
 }
 
@@ -53,27 +53,65 @@ template <class W, class Function>
   return to_batch<W>(result);
 }
 
+// NaN passes through.
 template <class W>
-WEFT_INLINE batch<W> exponential(const batch<W>& given) {
-  using vector = batch<W>;
-  constexpr W reach = is_single<W> ? 120 : 800;  // past both overflow and underflow
-  constexpr auto log2_high = static_cast<W>(is_single<W> ? 0x1.62ep-1 : 0x1.62e42feep-1);
-  constexpr auto log2_low =
-      static_cast<W>(is_single<W> ? 0x1.0bfbe8e7bcd5ep-15 : 0x1.a39ef35793c76p-33);
-  builtin<W> limited = to_builtin(given);
-  limited = reach < limited ? reach : limited;
-  limited = -reach > limited ? -reach : limited;
-  const vector x = to_batch<W>(limited);
-  const vector twos = xsimd::nearbyint(x * vector(std::numbers::log2e_v<W>));
-  const vector rest =
-      multiply_add(twos, vector(-log2_low), multiply_add(twos, vector(-log2_high), x));
+WEFT_INLINE batch<W> limited(const batch<W>& x, W lowest, W highest) {
+#if WEFT_VECTOR_BITS == 256
+  // Given constants, GCC would compare and blend.
+  if constexpr (is_single<W>)
+    return _mm256_min_ps(batch<W>(highest), _mm256_max_ps(batch<W>(lowest), x));
+#endif
+  const builtin<W> raised = lowest > to_builtin(x) ? lowest : to_builtin(x);
+  return to_batch<W>(highest < raised ? highest : raised);
+}
 
+// e^x as `fraction` times 2 to the power of `twos`.
+template <class W>
+struct split_exponential {
+  static constexpr index_t bias = std::numeric_limits<W>::max_exponent - 1;
+
+  WEFT_INLINE explicit split_exponential(const batch<W>& x)
+      : twos(xsimd::nearbyint(x * batch<W>(std::numbers::log2e_v<W>))) {
+    using vector = batch<W>;
+    constexpr auto log2_high = static_cast<W>(is_single<W> ? 0x1.62ep-1 : 0x1.62e42feep-1);
+    constexpr auto log2_low =
+        static_cast<W>(is_single<W> ? 0x1.0bfbe8e7bcd5ep-15 : 0x1.a39ef35793c76p-33);
+    const vector r =
+        multiply_add(twos, vector(-log2_low), multiply_add(twos, vector(-log2_high), x));
+    if constexpr (is_single<W>) {
+      // A minimax fit, 3e-9 off, summed in pairs to shorten the chain of operations.
+      const vector square = r * r;
+      const vector low = multiply_add(r, vector(0.1666652F), vector(0.49999994F));
+      const vector high = multiply_add(square, vector(0.0013814467F),
+                                       multiply_add(r, vector(0.008368781F), vector(0.041668393F)));
+      fraction = multiply_add(multiply_add(high, square, low), square, r) + vector(1);
+    } else {
+      fraction = factorial_series<0, 1, 13>(r);
+    }
+  }
+
+  batch<W> twos;
+  batch<W> fraction;
+};
+
+template <class W>
+WEFT_INLINE batch<W> exponential(const batch<W>& x) {
+  constexpr W reach = is_single<W> ? 120 : 800;  // past both overflow and underflow
+  const split_exponential<W> parts(limited(x, -reach, reach));
   // The power of two comes in two halves, each of which is a normal number.
-  constexpr unsigned bias = std::numeric_limits<W>::max_exponent - 1;
-  const bit_lanes<W> both = low_bits(twos) + 2 * bias;
-  const auto first = same_bits<vector>(both >> 1 << fraction_bits<W>);
-  const auto second = same_bits<vector>((both - (both >> 1)) << fraction_bits<W>);
-  return factorial_series<0, 1, (is_single<W> ? 7 : 13)>(rest) * first * second;
+  const bit_lanes<W> both = low_bits<2 * split_exponential<W>::bias>(parts.twos);
+  const auto first = same_bits<batch<W>>(both >> 1 << fraction_bits<W>);
+  const auto second = same_bits<batch<W>>((both - (both >> 1)) << fraction_bits<W>);
+  return parts.fraction * first * second;
+}
+
+// For terms of a sum that is at least 1: subnormal results are 0, and the very largest infinite.
+template <class W>
+WEFT_INLINE batch<W> exponential_term(const batch<W>& x) {
+  constexpr index_t bias = split_exponential<W>::bias;
+  constexpr W log2 = std::numbers::ln2_v<W>;
+  const split_exponential<W> parts(limited(x, -W{bias} * log2, W{bias + 1} * log2));
+  return parts.fraction * same_bits<batch<W>>(low_bits<bias>(parts.twos) << fraction_bits<W>);
 }
 
 // sin(x + QuarterTurns * pi / 2).
@@ -95,7 +133,7 @@ WEFT_INLINE batch<W> sine(const batch<W>& x) {
   const vector negative_square = -(rest * rest);
   const auto near_sine = to_builtin(rest * factorial_series<1, 2, degree>(negative_square));
   const auto near_cosine = to_builtin(factorial_series<0, 2, degree + 1>(negative_square));
-  const bit_lanes<W> quadrant = low_bits(quarters) + QuarterTurns;
+  const bit_lanes<W> quadrant = low_bits<QuarterTurns>(quarters);
   const auto unsigned_result =
       same_bits<bit_lanes<W>>((quadrant & 1U) == 0 ? near_sine : near_cosine);
   const auto result = same_bits<vector>(unsigned_result ^ (quadrant >> 1 << (8 * sizeof(W) - 1)));

@@ -24,7 +24,10 @@ WEFT_INLINE void cover(index_t count, const Visit& visit) {
 template <class From, class To>
 class rectangle_copy {
  public:
-  [[gnu::noinline]] static void run(plane from, plane to, index_t rows, index_t columns) {
+  [[gnu::noinline]] static void run(const plane& given_from, const plane& given_to, index_t rows,
+                                    index_t columns) {
+    plane from = given_from;
+    plane to = given_to;
     // Columns become the axis along which the target is contiguous, or else the longer one.
     const bool along_columns = to.column_stride == 1 && columns >= width;
     const bool along_rows = to.row_stride == 1 && rows >= width;
@@ -38,8 +41,10 @@ class rectangle_copy {
     }
     const bool has_vectors = to.column_stride == 1 && columns >= width;
     if (has_vectors && from.row_stride == 1 && rows >= width && magnitude(from.column_stride) > 1) {
-      return by_squares(from, to, rows, columns);
+      return by_squares(from.as<From>(), from.column_stride, to.as<To>(), to.row_stride, rows,
+                        columns);
     }
+    if (has_vectors && from.column_stride == 0) return by_splats(from, to, rows, columns);
     for (index_t row = 0; row < rows; ++row) {
       const From* source = from.as<From>() + row * from.row_stride;
       To* target = to.as<To>() + row * to.row_stride;
@@ -54,6 +59,15 @@ class rectangle_copy {
   using W = working<From>;
   static constexpr index_t width = lanes<W>;
 
+  WEFT_INLINE static void by_splats(const plane& from, const plane& to, index_t rows,
+                                    index_t columns) {
+    for (index_t row = 0; row < rows; ++row) {
+      const batch<W> value(convert_one<W>(from.as<From>()[row * from.row_stride]));
+      To* const target = to.as<To>() + row * to.row_stride;
+      cover<width>(columns, [&](index_t at) { store_narrowed(target + at, value); });
+    }
+  }
+
   // Returns how many it did.
   WEFT_INLINE static index_t by_vectors(const From* from, index_t stride, To* to, index_t count) {
     switch (stride) {
@@ -63,11 +77,6 @@ class rectangle_copy {
         }
         store_narrowed(to + count - width, load_widened(from + count - width));
         return count;
-      case 0: {
-        const batch<W> value(convert_one<W>(*from));
-        cover<width>(count, [&](index_t at) { store_narrowed(to + at, value); });
-        return count;
-      }
       case -1:
         cover<width>(count, [&](index_t at) {
           const batch<W> values = load_widened(from - at - (width - 1));
@@ -81,27 +90,29 @@ class rectangle_copy {
     }
   }
 
-  // Leaves at least the last element, since the gap after it may not be readable.
+  // The gap after the last element may not be readable, so the last vector starts with a gap.
   template <int Stride>
   WEFT_INLINE static index_t by_deinterleaving(const From* from, To* to, index_t count) {
-    index_t at = 0;
-    for (; at + width < count; at += width, from += Stride * width) {
-      const auto vector = [from](index_t number) { return load_widened(from + number * width); };
-      store_narrowed(to + at, deinterleave<Stride>(vector));
-    }
-    return at;
+    if (count == width) return 0;
+    const auto vectors_from = [](const From* first) {
+      return [first](index_t number) { return load_widened(first + number * width); };
+    };
+    for (index_t at = 0; at + width < count; at += width)
+      store_narrowed(to + at, deinterleave<Stride, 0>(vectors_from(from + at * Stride)));
+    const index_t last = count - width;
+    store_narrowed(to + last, deinterleave<Stride, Stride - 1>(
+                                  vectors_from(from + last * Stride - (Stride - 1))));
+    return count;
   }
 
   // Sweeps along the side whose lines lie further apart, to use up its cache lines at once.
-  [[gnu::noinline]] static void by_squares(const plane& from, const plane& to, index_t rows,
+  [[gnu::noinline]] static void by_squares(const From* first_source, index_t source_pitch,
+                                           To* first_target, index_t target_pitch, index_t rows,
                                            index_t columns) {
-    const index_t source_pitch = from.column_stride;
-    const index_t target_pitch = to.row_stride;
     const bool follow_source = magnitude(source_pitch) > magnitude(target_pitch);
-    const From* const first_source = from.as<From>();
-    To* const first_target = to.as<To>();
-    cover<width>(follow_source ? columns : rows, [&](index_t outer) {
-      cover<width>(follow_source ? rows : columns, [&](index_t inner) {
+
+    cover<width>(follow_source ? columns : rows, [&](index_t outer) WEFT_INLINE_LAMBDA {
+      cover<width>(follow_source ? rows : columns, [&](index_t inner) WEFT_INLINE_LAMBDA {
         const index_t row = follow_source ? inner : outer;
         const index_t column = follow_source ? outer : inner;
         const From* source = first_source + row + column * source_pitch;

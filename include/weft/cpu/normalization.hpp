@@ -1,6 +1,7 @@
 // l2_normalize and softmax, on a tile of lines at a time so that memory is read only once.
 #pragma once
 
+#include <weft/cpu/line_writer.hpp>
 #include <weft/cpu/maths.hpp>
 #include <weft/cpu/mover.hpp>
 #include <weft/cpu/reduce/fold.hpp>
@@ -31,7 +32,10 @@ class normalization_kernel {
     const int swept_axis = size_.kept_rank;
     const int column_axis = along ? swept_axis : swept_axis - 1;
     const bool writes_in_place = output_.writes_in_place(column_axis);
-    const bool needs_buffer = !writes_in_place || !input_.reads_in_place(column_axis);
+    output_.bypass_caches_if_large();
+    streams_ = writes_in_place && output_.bypasses_caches();
+    const bool needs_buffer =
+        Method == normalizer::softmax || !writes_in_place || !input_.reads_in_place(column_axis);
     const double time =
         static_cast<double>(size_.lines * size_.length) * (Method == normalizer::l2 ? 0.2 : 0.8);
     // Across lines, wide tiles keep the reads long. Without a buffer they may spill to the next
@@ -52,13 +56,15 @@ class normalization_kernel {
       const block area = along ? block{origin, tiles.axis, swept_axis, lines, size_.length}
                                : block{origin, swept_axis, tiles.axis, size_.length, lines};
       const plane from = input_.read(area, buffer.in(memory), memory);
-      const plane to = writes_in_place ? locate(output_.first_operand(), area)
-                                       : plane::of(buffer.in(memory), area.columns);
+      const plane buffered = plane::of(buffer.in(memory), area.columns);
+      const plane to = writes_in_place ? locate(output_.first_operand(), area) : buffered;
       if (along) {
-        for (index_t line = 0; line < lines; ++line)
-          normalize_line(from.from(line, 0).as<W>(), to.from(line, 0).as<W>());
+        for (index_t line = 0; line < lines; ++line) {
+          normalize_line(from.from(line, 0).as<W>(), from.row_stride,
+                         buffered.from(line, 0).as<W>(), to.from(line, 0).as<W>());
+        }
       } else {
-        normalize_columns(from, to, lines, partials.in(memory));
+        normalize_columns(from, buffered, to, lines, partials.in(memory));
       }
       if (!writes_in_place) output_.write(area, to, memory);
     });
@@ -66,11 +72,12 @@ class normalization_kernel {
 
   // to[i] = change(from[i], i), a vector at a time.
   template <class Change>
-  WEFT_INLINE static void transform(const W* from, W* to, index_t count, const Change& change) {
-    index_t at = 0;
-    for (; at + lanes<W> <= count; at += lanes<W>) store(to + at, change(load(from + at), at));
-    if (at < count)
-      store_some(to + at, change(load_some(from + at, count - at, W{0}), at), count - at);
+  WEFT_INLINE static void transform(const W* from, W* to, index_t count, bool bypasses_caches,
+                                    const Change& change) {
+    if (count < lanes<W>) return store_some(to, change(load_some(from, count, W{0}), 0), count);
+    write_line(to, count, bypasses_caches, [&](index_t at) WEFT_INLINE_LAMBDA {
+      return std::array{change(load(from + at), at)};
+    });
   }
 
   WEFT_INLINE vector scale_for(const vector& total) const {
@@ -79,39 +86,52 @@ class normalization_kernel {
     return vector(1) / total;
   }
 
-  void normalize_line(const W* from, W* to) const {
+  // `powers` is where a softmax keeps its exponentials.
+  void normalize_line(const W* from, index_t pitch, W* powers, W* to) const {
     const index_t count = size_.length;
+    // Memory would be idle during the passes over a line that is in a cache.
+    const W* const next_line = from + pitch;
     if constexpr (Method == normalizer::softmax) {
       const vector highest(maxima::long_line(from, count));
-      transform(from, to, count,
-                [&](const vector& x, index_t) { return exponential(x - highest); });
-      from = to;
+      transform(from, powers, count, false, [&](const vector& x, index_t at) WEFT_INLINE_LAMBDA {
+        __builtin_prefetch(next_line + at);
+        return exponential_term(x - highest);
+      });
+      from = powers;
     }
     const vector scale = scale_for(vector(sums::long_line(from, count)));
-    transform(from, to, count, [&](const vector& x, index_t) { return x * scale; });
+    transform(from, to, count, streams_, [&](const vector& x, index_t at) {
+      if constexpr (Method == normalizer::l2) __builtin_prefetch(next_line + at);
+      return x * scale;
+    });
   }
 
-  void normalize_columns(plane from, const plane& to, index_t columns, W* partials) const {
+  void normalize_columns(plane from, const plane& powers, const plane& to, index_t columns,
+                         W* partials) const {
     const index_t rows = size_.length;
-    const auto transform_rows = [&](const auto& change) {
+    const auto transform_rows = [&](const plane& target, bool bypasses_caches, const auto& change) {
       for (index_t row = 0; row < rows; ++row)
-        transform(from.from(row, 0).as<W>(), to.from(row, 0).as<W>(), columns, change);
+        transform(from.from(row, 0).as<W>(), target.from(row, 0).as<W>(), columns, bypasses_caches,
+                  change);
     };
     if constexpr (Method == normalizer::softmax) {
       const W* highest = maxima::long_rows(from.as<W>(), from.row_stride, rows, columns, partials);
-      transform_rows(
-          [=](const vector& x, index_t at) { return exponential(x - load(highest + at)); });
-      from = to;
+      transform_rows(powers, false, [=](const vector& x, index_t at) WEFT_INLINE_LAMBDA {
+        return exponential_term(x - load(highest + at));
+      });
+      from = powers;
     }
     W* scales = sums::long_rows(from.as<W>(), from.row_stride, rows, columns, partials);
     for (index_t at = 0; at < columns; at += lanes<W>)
       store(scales + at, scale_for(load(scales + at)));
-    transform_rows([=](const vector& x, index_t at) { return x * load(scales + at); });
+    transform_rows(to, streams_,
+                   [=](const vector& x, index_t at) { return x * load(scales + at); });
   }
 
   sweep_geometry size_;
   const ints& shape_;
   W epsilon_;
+  bool streams_ = false;
   scratch_plan scratch_;
   evaluator input_;
   evaluator output_;

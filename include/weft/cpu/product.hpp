@@ -24,7 +24,7 @@ class product_kernel {
   }
 
  private:
-  using narrow = std::conditional_t<std::same_as<W, float>, half, W>;
+  using narrow = narrow_form<W>;
 
   product_kernel(pass& work, const product_geometry& size)
       : size_(size),
@@ -140,11 +140,23 @@ class product_kernel {
 
   index_t padded_n() const { return round_up(size_.n, lanes<W>); }
 
-  const W* panels_for(const plane& b, interval k, interval n, std::byte* memory) const {
-    if (packed_b_) return data_of<W>(*packed_b_, k.first * padded_n() + n.first * k.count);
-    if (k.count > 0)
-      pack_panels(b.from(k.first, n.first), k.count, n.count, panels_slot_.in(memory));
-    return panels_slot_.in(memory);
+  // The panels of one block of B. The first `unpacked_columns` are left to the first strip.
+  struct panel_block {
+    W* panels;
+    plane source;
+    index_t unpacked_columns;
+  };
+
+  panel_block panels_for(const plane& b, index_t rows, interval k, interval n,
+                         std::byte* memory) const {
+    if (packed_b_) return {data_of<W>(*packed_b_, k.first * padded_n() + n.first * k.count), b, 0};
+    panel_block made{panels_slot_.in(memory), b.from(k.first, n.first), 0};
+    if (k.count == 0) return made;
+    if (b.column_stride == 1 && rows >= tile_rows)
+      made.unpacked_columns = n.count - n.count % tile_columns<W>;
+    pack_panels(made.source.from(0, made.unpacked_columns), k.count,
+                n.count - made.unpacked_columns, made.panels + made.unpacked_columns * k.count);
+    return made;
   }
 
   void multiply_block(ints origin, interval m, interval n, std::byte* memory) const {
@@ -159,12 +171,13 @@ class product_kernel {
 
     for (index_t part = 0; part < blocks_.k.parts; ++part) {
       const interval k = blocks_.k[part];
-      const W* panels = panels_for(b, k, n, memory);
+      panel_block panels = panels_for(b, m.count, k, n, memory);
       const bool finishes = !in_place && part == blocks_.k.parts - 1;
       for (index_t row = 0, band = 0; row < m.count;) {
-        const index_t rows = strip_height(m.count - row);
+        const index_t rows = panels.unpacked_columns > 0 ? tile_rows : strip_height(m.count - row);
         const plane strip_sums = sums.from(reuses_band ? row - band : row, 0);
         multiply_strip(a.from(row, k.first), panels, strip_sums, rows, n.count, k, memory);
+        panels.unpacked_columns = 0;
         row += rows;
         if (finishes && (row - band >= band_rows || row == m.count)) {
           origin[row_axis()] = m.first + band;
@@ -176,20 +189,32 @@ class product_kernel {
     }
   }
 
-  WEFT_INLINE void multiply_strip(plane a, const W* panels, const plane& sums, index_t rows,
-                                  index_t columns, interval k, std::byte* memory) const {
+  WEFT_INLINE void multiply_strip(const plane& given, const panel_block& b, const plane& sums,
+                                  index_t rows, index_t columns, interval k,
+                                  std::byte* memory) const {
+    plane a = given;
     if (k.count > 0 && (a.type != dtype_of<W> || a.column_stride != 1)) {
-      const plane copy = plane::of(strip_slot_.in(memory), round_up(k.count, lanes<W>));
-      mover_of<W>.move(a, copy, rows, k.count);
-      a = copy;
+      a = plane::of(strip_slot_.in(memory), round_up(k.count, lanes<W>));
+      mover_of<W>.move(given, a, rows, k.count);
     }
     static constexpr std::array<index_t, 1> one_segment{};
-    tile_job<W> job{{}, one_segment, k.count, panels, sums.as<W>(), sums.row_stride, k.first > 0};
+    tile_job<W> job{{}, one_segment, k.count, b.panels, sums.as<W>(), sums.row_stride, k.first > 0};
     for (index_t row = 0; row < rows; ++row) job.a[to_size(row)] = a.as<W>() + row * a.row_stride;
+
     for (index_t column = 0; column < columns; column += tile_columns<W>) {
-      job.b = panels + column * k.count;
+      job.upcoming =
+          given.from(rows + std::min(column / tile_columns<W>, tile_rows - 1), 0).template as<W>();
+      job.b = b.panels + column * k.count;
       job.c = sums.as<W>() + column;
-      multiply_tile(job, rows, panel_width<W>(column, columns));
+      if (column >= b.unpacked_columns) {
+        multiply_tile(job, rows, panel_width<W>(column, columns));
+      } else if (b.source.type == dtype_of<W>) {
+        packing_micro_kernel(job, b.source.template as<W>() + column, b.source.row_stride,
+                             b.panels + column * k.count);
+      } else {
+        packing_micro_kernel(job, b.source.template as<narrow>() + column, b.source.row_stride,
+                             b.panels + column * k.count);
+      }
     }
   }
 

@@ -34,10 +34,12 @@ class reduction_kernel {
         static_cast<double>(size_.lines * (size_.length + 4)) * input_.nanoseconds_each();
     const int workers = workers_for(time);
     const index_t tasks = tasks_for(workers, time);
-    const bool in_place = input_.reads_in_place(along_ ? last_ : size_.kept_rank - 1);
+    const dtype stored = input_.first_operand().type;
+    in_place_ = input_.is_plain(along_ ? last_ : size_.kept_rank - 1) &&
+                (stored == dtype_of<W> || stored == dtype_of<narrow_form<W>>);
     const index_t segment = std::clamp<index_t>(shape_[last_], 1, segment_length_);
     // Lines that interleave in memory have to be read together.
-    const index_t most_lines = !along_              ? (in_place ? 4096 : 1024)
+    const index_t most_lines = !along_              ? (in_place_ ? 4096 : 1024)
                                : size_.along_memory ? fold::longest_line / segment
                                                     : 16;
     const line_tiles tiles(size_, shape_, along_ ? 1 : 16, most_lines,
@@ -47,7 +49,7 @@ class reduction_kernel {
         std::bit_ceil(to_size(ceil_div(segments_, ceil_div(tasks, tiles.count())))));
     const index_t runs = std::max<index_t>(ceil_div(segments_, run_length), 1);
     buffer_ =
-        scratch_.reserve<W>(in_place ? 0 : tiles.largest() * (along_ ? segment : rows_at_once));
+        scratch_.reserve<W>(in_place_ ? 0 : tiles.largest() * (along_ ? segment : rows_at_once));
     const auto partials = scratch_.reserve<W>(cascade::room(segments_, tiles.largest()));
 
     storage run_totals(host_backend::instance(),
@@ -94,18 +96,29 @@ class reduction_kernel {
     origin[last_] = number % segments_per_row_ * segment_length_;
     const index_t count = std::min(segment_length_, shape_[last_] - origin[last_]);
     if (along_) {
-      const plane values =
-          input_.read({origin, line_axis, last_, lines, count}, buffer_.in(memory), memory);
-      for (index_t line = 0; line < lines; ++line)
-        totals[line] = fold::line(values.as<W>() + line * values.row_stride, count);
-      return;
+      return with_values({origin, line_axis, last_, lines, count}, memory,
+                         [&](const auto* values, index_t pitch) {
+                           for (index_t line = 0; line < lines; ++line)
+                             totals[line] = fold::line(values + line * pitch, count);
+                         });
     }
-    for (index_t row = 0; row < count; row += rows_at_once, origin[last_] += rows_at_once) {
-      const index_t rows = std::min(rows_at_once, count - row);
-      const plane values =
-          input_.read({origin, last_, line_axis, rows, lines}, buffer_.in(memory), memory);
-      fold::add_rows(values.as<W>(), values.row_stride, rows, lines, totals, row == 0);
+    const index_t step = in_place_ ? count : rows_at_once;
+    for (index_t row = 0; row < count; row += step, origin[last_] += step) {
+      const index_t rows = std::min(step, count - row);
+      with_values({origin, last_, line_axis, rows, lines}, memory,
+                  [&](const auto* values, index_t pitch) {
+                    fold::add_rows(values, pitch, rows, lines, totals, row == 0);
+                  });
     }
+  }
+
+  // Calls use(first value, row pitch).
+  template <class Use>
+  WEFT_INLINE void with_values(const block& area, std::byte* memory, const Use& use) const {
+    const plane values = in_place_ ? locate(input_.first_operand(), area)
+                                   : input_.read(area, buffer_.in(memory), memory);
+    if (values.type == dtype_of<W>) return use(values.as<const W>(), values.row_stride);
+    use(values.as<const narrow_form<W>>(), values.row_stride);
   }
 
   static constexpr index_t rows_at_once = 4;
@@ -114,6 +127,7 @@ class reduction_kernel {
   const ints& shape_;
   int last_;
   bool along_;
+  bool in_place_ = false;
   scratch_plan scratch_;
   evaluator input_;
   evaluator output_;

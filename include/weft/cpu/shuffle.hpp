@@ -44,23 +44,48 @@ struct crossed {
   }
 };
 
-// Adds vector number `Next`'s share of every `Stride`th lane to those already collected.
-template <int Stride, int Next>
+// Adds vector number `Next`'s share of every `Stride`th lane, from `First` on, to those collected.
+template <int Stride, int First, int Next>
 struct every_nth {
   static constexpr int source(int lane, int count) {
-    const int vector = lane * Stride / count;
-    if (vector == Next) return count + lane * Stride % count;
-    return Next == 1 && vector == 0 ? lane * Stride : lane;
+    const int wanted = First + lane * Stride;
+    if (wanted / count == Next) return count + wanted % count;
+    return Next == 1 && wanted < count ? wanted : lane;
   }
 };
 
-// Every `Stride`th lane of load(0), load(1), ...
-template <int Stride, int Last = Stride - 1, class Load>
-WEFT_INLINE auto deinterleave(const Load& load) {
+// With an odd stride no two wanted lanes have the same place, so the vectors can first be blended.
+template <int Stride, int First, int Next>
+struct blended_nth {
+  static constexpr int source(int lane, int count) {
+    return (Next * count + lane) % Stride == First ? count + lane : lane;
+  }
+};
+
+template <int Stride, int First>
+struct unscrambled {
+  static constexpr int source(int lane, int count) { return (First + lane * Stride) % count; }
+};
+
+template <template <int, int, int> class Step, int Stride, int First, int Last = Stride - 1,
+          class Load>
+WEFT_INLINE auto collect(const Load& load) {
   if constexpr (Last == 0) {
     return load(0);
   } else {
-    return shuffle<every_nth<Stride, Last>>(deinterleave<Stride, Last - 1>(load), load(Last));
+    return shuffle<Step<Stride, First, Last>>(collect<Step, Stride, First, Last - 1>(load),
+                                              load(Last));
+  }
+}
+
+// Every `Stride`th lane of load(0), load(1), ..., from lane `First` on.
+template <int Stride, int First, class Load>
+WEFT_INLINE auto deinterleave(const Load& load) {
+  if constexpr (Stride % 2 == 0) {
+    return collect<every_nth, Stride, First>(load);
+  } else {
+    const auto blended = collect<blended_nth, Stride, First>(load);
+    return shuffle<unscrambled<Stride, First>>(blended, blended);
   }
 }
 

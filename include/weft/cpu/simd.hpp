@@ -10,6 +10,7 @@
 #include <weft/base/dtype.hpp>
 #include <weft/base/isa.hpp>
 
+#define WEFT_INLINE_LAMBDA __attribute__((always_inline))
 #define WEFT_UNROLL _Pragma("GCC unroll 16")
 
 namespace weft::detail::cpu {
@@ -85,11 +86,18 @@ WEFT_INLINE void store(W* to, const batch<W>& value) {
 }
 
 // The first `count` lanes from memory, and `rest` in the others.
-template <class W>
-batch<W> load_some(const W* from, index_t count, W rest) {
+template <class T, class W>
+batch<W> load_some(const T* from, index_t count, W rest) {
   builtin<W> value = to_builtin(batch<W>(rest));
   for (index_t lane = 0; lane < count; ++lane) value[lane] = from[lane];
   return to_batch<W>(value);
+}
+
+// Starts to fetch `Count` elements, which need not exist.
+template <index_t Count, class T>
+WEFT_INLINE void fetch_ahead(const T* from) {
+  WEFT_UNROLL
+  for (index_t at = 0; at < Count; at += 64 / bytes_of<T>) __builtin_prefetch(from + at);
 }
 
 template <class W>

@@ -60,6 +60,11 @@ inline index_t tasks_for(int workers, double nanoseconds) {
   return workers * static_cast<index_t>(std::clamp(nanoseconds / workers / least_task, 1.0, 16.0));
 }
 
+inline bool should_bypass_caches(index_t result_bytes) {
+  constexpr int with_other_kernel_choices = 3;
+  return choose_whether(is_too_large_to_cache(result_bytes), with_other_kernel_choices);
+}
+
 template <class T>
 struct scratch_slot {
   index_t offset = 0;
@@ -92,6 +97,9 @@ using task_body = void (*)(const void* context, index_t task, std::byte* scratch
   if (scratch_bytes > 0) scratch.allocate();
   const auto run = [&](index_t task, int worker) {
     body(context, task, data_of<std::byte>(scratch, worker * scratch_bytes));
+#if defined(__x86_64__)
+    __builtin_ia32_sfence();  // nothing else orders stores that bypass the caches
+#endif
   };
   const auto erased = [](const void* function, index_t task, int worker) noexcept {
     (*static_cast<decltype(&run)>(function))(task, worker);

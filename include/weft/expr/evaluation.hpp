@@ -1,7 +1,7 @@
 // Turns an expression into a plan node, or into values. Nothing here is a template.
 #pragma once
 
-#include <weft/cpu/elementwise.hpp>
+#include <weft/cpu/short_cut.hpp>
 #include <weft/plan/transfer.hpp>
 
 namespace weft::detail {
@@ -25,7 +25,8 @@ struct leaves {
 // `code` yields values of the destination's type, of which `copy` is the identity formula.
 inline void store_formula(const node& destination, const formula& code, const formula& copy,
                           const leaves& from) {
-  if (!is_tracing() && cpu::try_dense_loop(destination, code, from.inputs, from.scalars.data()))
+  if (!is_tracing() &&
+      cpu::short_cut::try_to_run(destination, code, from.inputs, from.scalars.data()))
     return;
   if (code.is_copy()) return evaluate_into(destination, *from.inputs[0], copy);
   // A node of the destination's shape is computed right there, so its own layout is never used.

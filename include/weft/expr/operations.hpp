@@ -342,7 +342,7 @@ struct sigmoid : costly {
   static constexpr auto opencl = "1 / (1 + exp(-$0))";
   template <class V>
   WEFT_INLINE static V on(V x) {
-    return V(1) / (V(1) + cpu::exponential(-x));
+    return V(1) / (V(1) + cpu::exponential_term(-x));
   }
 };
 
@@ -350,7 +350,7 @@ struct silu : costly {
   static constexpr auto opencl = "$0 / (1 + exp(-$0))";
   template <class V>
   WEFT_INLINE static V on(V x) {
-    return x / (V(1) + cpu::exponential(-x));
+    return x / (V(1) + cpu::exponential_term(-x));
   }
 };
 

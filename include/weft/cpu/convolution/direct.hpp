@@ -234,6 +234,7 @@ class direct_convolution {
         for (index_t at = 0; at < fetch_each; at += 64 / bytes_of<W>)
           __builtin_prefetch(upcoming + at, 0, 2);
         upcoming += fetch_each;
+        job.upcoming = job.a[0];
         multiply_tile(job, height, width);
       }
     }

@@ -22,10 +22,12 @@ struct product_blocks {
 
 inline product_blocks block_product(index_t batches, index_t m, index_t n, index_t k,
                                     const product_tiles& tiles, int workers) {
-  // A strip of A stays in the first-level cache while a block of B streams from the second.
-  const auto depth = division::limited(k, 8, 1536 / tiles.element_bytes);
-  const index_t most_columns =
-      tiles.level2_bytes / 2 / tiles.element_bytes / std::max<index_t>(depth.largest(), 128);
+  // A block of B, four panels or more, takes half of the second-level cache. Deep blocks save
+  // passes over the sums.
+  const index_t block_size = tiles.level2_bytes / 2 / tiles.element_bytes;
+  const auto depth =
+      division::limited(k, 8, std::min<index_t>(block_size / (4 * tiles.columns), 1024));
+  const index_t most_columns = block_size / std::max<index_t>(depth.largest(), 128);
   constexpr index_t most_rows = 1056;
   const product_blocks fewest{division::limited(m, tiles.rows, most_rows),
                               division::limited(n, tiles.columns, most_columns), depth};

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include <weft/cpu/simd.hpp>
+#include <weft/cpu/convert.hpp>
 
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {
@@ -25,48 +25,92 @@ struct tile_job {
   W* c;
   index_t c_pitch;
   bool accumulate;  // or overwrite
+  // A row that a later tile needs, and that is fetched meanwhile.
+  const W* upcoming = nullptr;
 };
 
 template <class W, std::size_t Rows, std::size_t Vectors>
-void micro_kernel(const tile_job<W>& job) {
-  constexpr auto width = to_size(lanes<W>);
-  std::array<std::array<batch<W>, Vectors>, Rows> sums;
-  WEFT_UNROLL
-  for (std::size_t row = 0; row < Rows; ++row) {
-    __builtin_prefetch(job.c + static_cast<index_t>(row) * job.c_pitch, 1);
+class register_tile {
+ public:
+  using row_of_b = std::array<batch<W>, Vectors>;
+
+  // next_row() gives the rows of B in turn.
+  template <class NextRow>
+  WEFT_INLINE static void multiply(const tile_job<W>& job, NextRow next_row) {
+    register_tile tile;
     WEFT_UNROLL
-    for (std::size_t v = 0; v < Vectors; ++v) sums[row][v] = batch<W>(W{0});
+    for (std::size_t row = 0; row < Rows; ++row) {
+      __builtin_prefetch(job.c + static_cast<index_t>(row) * job.c_pitch, 1);
+      WEFT_UNROLL
+      for (std::size_t v = 0; v < Vectors; ++v) tile.sums_[row][v] = batch<W>(W{0});
+    }
+    for (const index_t segment : job.segments) {
+      // Unrolled by hand, this loop would make GCC run out of registers.
+#pragma GCC unroll 2
+      for (index_t k = segment, end = segment + job.depth; k < end; ++k) {
+        __builtin_prefetch(job.upcoming + k, 0, 2);
+        tile.add(job.a, k, next_row());
+      }
+    }
+    job.accumulate ? tile.finish<true>(job.c, job.c_pitch) : tile.finish<false>(job.c, job.c_pitch);
   }
 
-  const W* b = job.b;
-  for (const index_t segment : job.segments) {
-    const index_t end = segment + job.depth;
-#pragma GCC unroll 2
-    for (index_t k = segment; k < end; ++k, b += Vectors * width) {
-      std::array<batch<W>, Vectors> right;
+ private:
+  WEFT_INLINE void add(const std::array<const W*, tile_rows>& a, index_t k, const row_of_b& right) {
+    WEFT_UNROLL
+    for (std::size_t row = 0; row < Rows; ++row) {
+      const batch<W> left(a[row][k]);
       WEFT_UNROLL
-      for (std::size_t v = 0; v < Vectors; ++v) right[v] = load(b + v * width);
+      for (std::size_t v = 0; v < Vectors; ++v)
+        sums_[row][v] = multiply_add(left, right[v], sums_[row][v]);
+    }
+  }
+
+  template <bool Accumulate>
+  WEFT_INLINE void finish(W* c, index_t pitch) const {
+    WEFT_UNROLL
+    for (std::size_t row = 0; row < Rows; ++row, c += pitch) {
       WEFT_UNROLL
-      for (std::size_t row = 0; row < Rows; ++row) {
-        const batch<W> left(job.a[row][k]);
-        WEFT_UNROLL
-        for (std::size_t v = 0; v < Vectors; ++v)
-          sums[row][v] = multiply_add(left, right[v], sums[row][v]);
+      for (std::size_t v = 0; v < Vectors; ++v) {
+        W* place = c + v * to_size(lanes<W>);
+        store(place, Accumulate ? sums_[row][v] + load(place) : sums_[row][v]);
       }
     }
   }
 
-  W* c = job.c;
-  const index_t pitch = job.c_pitch;
-  const bool accumulate = job.accumulate;
+  std::array<row_of_b, Rows> sums_;
+};
+
+template <std::size_t Vectors, class T>
+WEFT_INLINE auto load_row(const T* from) {
+  std::array<batch<working<T>>, Vectors> row;
   WEFT_UNROLL
-  for (std::size_t row = 0; row < Rows; ++row) {
+  for (std::size_t v = 0; v < Vectors; ++v)
+    row[v] = load_widened(from + v * to_size(lanes<working<T>>));
+  return row;
+}
+
+template <class W, std::size_t Rows, std::size_t Vectors>
+void micro_kernel(const tile_job<W>& job) {
+  const W* b = job.b;
+  register_tile<W, Rows, Vectors>::multiply(job, [&b]() WEFT_INLINE_LAMBDA {
+    return load_row<Vectors>(std::exchange(b, b + Vectors * lanes<W>));
+  });
+}
+
+// A whole tile that reads B where it lies, and leaves it packed in `panel` for the tiles below.
+// The arithmetic hides the copying.
+template <class T>
+[[gnu::noinline]] void packing_micro_kernel(const tile_job<working<T>>& job, const T* b,
+                                            index_t b_pitch, working<T>* panel) {
+  using W = working<T>;
+  register_tile<W, tile_rows, tile_vectors>::multiply(job, [&]() WEFT_INLINE_LAMBDA {
+    __builtin_prefetch(b + 2 * tile_columns<W> - 1, 0, 2);
+    const auto row = load_row<tile_vectors>(std::exchange(b, b + b_pitch));
     WEFT_UNROLL
-    for (std::size_t v = 0; v < Vectors; ++v) {
-      W* place = c + static_cast<index_t>(row) * pitch + v * width;
-      store(place, accumulate ? sums[row][v] + load(place) : sums[row][v]);
-    }
-  }
+    for (const batch<W>& values : row) store(std::exchange(panel, panel + lanes<W>), values);
+    return row;
+  });
 }
 
 template <class W, std::size_t... Shape>

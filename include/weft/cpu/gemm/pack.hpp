@@ -40,7 +40,7 @@ void pack_whole_panels(const T* from, index_t pitch, index_t depth, index_t colu
 
 template <class W>
 void pack_panels(const plane& from, index_t depth, index_t columns, W* to) {
-  using narrow = std::conditional_t<std::same_as<W, float>, half, W>;
+  using narrow = narrow_form<W>;
   index_t column = 0;
   if (from.column_stride == 1) {
     column = columns - columns % tile_columns<W>;
@@ -54,7 +54,8 @@ void pack_panels(const plane& from, index_t depth, index_t columns, W* to) {
     const index_t width = panel_width<W>(column, columns);
     const index_t filled = std::min(width, columns - column);
     W* panel = to + column * depth;
-    if (filled < width) std::fill_n(panel, width * depth, W{0});
+    for (index_t row = 0; filled < width && row < depth; ++row)
+      store(panel + (row + 1) * width - lanes<W>, batch<W>(W{0}));
     mover_of<W>.move(from.from(0, column), plane::of(panel, width), depth, filled);
   }
 }

@@ -3,6 +3,7 @@
 
 #include <limits>
 
+#include <weft/cpu/convert.hpp>
 #include <weft/cpu/shuffle.hpp>
 #include <weft/plan/reduction.hpp>
 
@@ -31,25 +32,31 @@ struct folding {
     return a + b;
   }
 
-  WEFT_INLINE static vector pair(const W* first, const W* second) {
+  template <class T>
+  WEFT_INLINE static vector pair(const T* first, const T* second) {
+    const vector value = load_widened(first);
     if constexpr (How == reducer::sum_square)
-      return multiply_add(load(first), load(first), term(load(second)));
-    return combine(load(first), load(second));
+      return multiply_add(value, value, term(load_widened(second)));
+    return combine(value, load_widened(second));
   }
 
-  WEFT_INLINE static vector four(const W* first, index_t step) {
+  template <class T>
+  WEFT_INLINE static vector four(const T* first, index_t step) {
     return combine(pair(first, first + step), pair(first + 2 * step, first + 3 * step));
   }
 
   static constexpr index_t longest_line = 2048;
 
-  WEFT_INLINE static W line(const W* values, index_t count) {
+  // Values of type W, or of a type that widens to it.
+  template <class T>
+  WEFT_INLINE static W line(const T* values, index_t count) {
     constexpr index_t width = lanes<W>;
     vector total(identity);
     index_t at = 0;
     for (; at + 4 * width <= count; at += 4 * width)
       total = combine(total, four(values + at, width));
-    for (; at + width <= count; at += width) total = combine(total, term(load(values + at)));
+    for (; at + width <= count; at += width)
+      total = combine(total, term(load_widened(values + at)));
     if (at < count) total = combine(total, term(load_some(values + at, count - at, identity)));
     return fold_lanes<W>(total, [](const vector& a, const vector& b) { return combine(a, b); });
   }
@@ -62,22 +69,27 @@ struct folding {
   }
 
   // `totals` has room for whole vectors. With `is_first`, it need not hold anything yet.
-  static void add_rows(const W* values, index_t pitch, index_t rows, index_t columns, W* totals,
+  template <class T>
+  static void add_rows(const T* values, index_t pitch, index_t rows, index_t columns, W* totals,
                        bool is_first) {
     const index_t whole = columns - columns % lanes<W>;
     const auto so_far = [&](index_t at, index_t row) {
       return is_first && row == 0 ? vector(identity) : load(totals + at);
     };
+    // The processor's own prefetching loses track of several rows within one page.
+    const bool is_crowded = pitch * bytes_of<T> < 4096;
     index_t row = 0;
     for (; row + 4 <= rows; row += 4) {
+      const T* const first = values + row * pitch;
       for (index_t at = 0; at < whole; at += lanes<W>) {
-        store(totals + at, combine(so_far(at, row), four(values + row * pitch + at, pitch)));
+        if (is_crowded) fetch_ahead<4 * lanes<W>>(first + 4 * at + 8192 / bytes_of<T>);
+        store(totals + at, combine(so_far(at, row), four(first + at, pitch)));
       }
     }
     for (index_t at = 0; at < whole && row < rows; at += lanes<W>) {
       vector total = so_far(at, row);
       for (index_t r = row; r < rows; ++r)
-        total = combine(total, term(load(values + r * pitch + at)));
+        total = combine(total, term(load_widened(values + r * pitch + at)));
       store(totals + at, total);
     }
     if (whole == columns) return;
