@@ -125,6 +125,24 @@ WEFT_INLINE void store_narrowed(T* to, const batch<working<T>>& value) {
   }
 }
 
+template <int... Lane>
+WEFT_INLINE batch<std::uint16_t> joined(narrow_lanes<std::uint16_t> low,
+                                        narrow_lanes<std::uint16_t> high,
+                                        std::integer_sequence<int, Lane...> /*all*/) {
+  return to_batch<std::uint16_t>(__builtin_shufflevector(low, high, Lane...));
+}
+
+// Two vectors of working values, as the whole vectors in which a floating type stores them.
+template <floating T>
+WEFT_INLINE auto as_stored(const batch<working<T>>& first, const batch<working<T>>& second) {
+  if constexpr (std::same_as<T, half>) {
+    return std::array{joined(to_half_bits(first), to_half_bits(second),
+                             std::make_integer_sequence<int, lanes<T>>{})};
+  } else {
+    return std::array{first, second};
+  }
+}
+
 // To the nearest value of the 8-bit or 16-bit type T, ties to even. NaN gives T's lowest.
 template <class T>
 WEFT_INLINE batch<std::int32_t> round_and_saturate(const batch<float>& value) {

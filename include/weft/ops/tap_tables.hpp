@@ -57,6 +57,9 @@ class table_builder {
       if (has_constants) table->constant.push_back(each.constant / each.total);
     }
     for (const double weight : table->weight) table->has_negative_weights |= weight < 0;
+    table->interpolates = method == resampler::blend && table->taps <= 2 && !has_constants &&
+                          std::all_of(rows_.begin(), rows_.end(),
+                                      [this](const row& each) { return interpolates(each); });
     table->is_identity = table->inputs == table->outputs && table->taps == 1 && !has_constants;
     for (index_t i = 0; table->is_identity && i < table->outputs; ++i) {
       table->is_identity = table->index[i] == i && (table->weight.empty() || table->weight[i] == 1);
@@ -74,6 +77,14 @@ class table_builder {
     double total;
     double constant;
   };
+
+  bool interpolates(const row& each) const {
+    const tap& first = taps_[each.taps.first];
+    const tap& last = taps_[each.taps.end() - 1];
+    const double sum = first.weight + (each.taps.count > 1 ? last.weight : 0);
+    return magnitude(last.index - first.index) <= 1 && first.weight > 0 && last.weight > 0 &&
+           sum == each.total;
+  }
 
   index_t inputs_;
   list<tap> taps_;

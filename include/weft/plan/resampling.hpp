@@ -14,7 +14,9 @@ struct tap_table : counted {
   list<index_t> index;
   // For blending: the sum of weight[d * taps + t] times those inputs, plus constant[d].
   list<double> weight;
-  list<double> constant;     // empty, unless the border is a constant other than 0
+  list<double> constant;  // empty, unless the border is a constant other than 0
+  // Each output lies between two neighbouring inputs, with weights that add up to 1.
+  bool interpolates = false;
   bool is_identity = false;  // then no node holds it
   bool has_negative_weights = false;
   index_t span = 0;  // the most inputs from an output's lowest to its highest

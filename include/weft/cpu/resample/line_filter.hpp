@@ -1,9 +1,9 @@
 // Resamples along a line of pixels, whose channels are interleaved.
 #pragma once
 
+#include <weft/cpu/resample/frame.hpp>
 #include <weft/cpu/resample/mixing.hpp>
 #include <weft/cpu/shuffle.hpp>
-#include <weft/cpu/tasks.hpp>
 
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {
@@ -18,30 +18,26 @@ class line_filter : public counted {
   static constexpr index_t width = lanes<value>;
 
  public:
-  struct tile {
-    interval outputs;  // pixels
-    interval inputs;
-    interval steps;
-  };
-
   line_filter(const tap_table& table, index_t channels, bool may_permute)
-      : taps_(table.taps), channels_(channels), has_constants_(!table.constant.empty()) {
+      : tiling(&table, table.outputs, channels, 4096),
+        taps_(table.taps),
+        channels_(channels),
+        has_constants_(!table.constant.empty()) {
     // Permuting pays while a vector of inputs yields more outputs than one pixel has channels.
     permutes_ = can_permute<value> && may_permute && channels < width / 2 &&
                 2 * table.inputs * channels <= table.outputs * width;
-    constexpr index_t most_outputs = 2048;
-    constexpr index_t most_inputs = 8192;
-    const auto even =
-        division::limited(table.outputs, width, std::max(most_outputs / channels, 2 * width));
-    for (index_t part = 0; part < even.parts; ++part) {
-      for (index_t first = even[part].first; first < even[part].end();
-           first = tiles.back().outputs.end()) {
-        add_tile(table, first, even[part].end(), std::max(most_inputs / channels, 4 * table.taps));
+    for (line_tile& part : tiling.tiles) {
+      part.steps.first = advances_.size();
+      const index_t end = part.outputs.end() * channels;
+      for (index_t at = part.outputs.first * channels; at < end; at += advances_.back()) {
+        add_step(table, at, permutes_ ? run_within_a_vector(table, at, end) : channels,
+                 part.inputs.first);
       }
+      part.steps.count = advances_.size() - part.steps.first;
     }
   }
 
-  void apply(const tile& part, const value* from, value* to) const {
+  void apply(const line_tile& part, const value* from, value* to) const {
     if constexpr (can_permute<value>) {
       if (permutes_)
         return taps_ == usual_taps ? by_permuting<usual_taps>(part, from, to)
@@ -50,34 +46,10 @@ class line_filter : public counted {
     taps_ == usual_taps ? by_pixels<usual_taps>(part, from, to) : by_pixels<0>(part, from, to);
   }
 
-  list<tile> tiles;
-  index_t most_inputs_in_tile = 0;  // elements
-  index_t most_outputs_in_tile = 0;
+  line_tiling tiling;
 
  private:
   static constexpr index_t usual_taps = Method == resampler::pick ? 1 : 2;
-
-  void add_tile(const tap_table& table, index_t first, index_t limit, index_t most_inputs) {
-    index_t lowest = table.inputs;
-    index_t highest = 0;
-    index_t end = first;
-    for (; end < limit; ++end) {
-      const auto [low, high] =
-          std::minmax_element(&table.index[end * taps_], &table.index[end * taps_] + taps_);
-      if (end > first && std::max(highest, *high) - std::min(lowest, *low) >= most_inputs) break;
-      lowest = std::min(lowest, *low);
-      highest = std::max(highest, *high);
-    }
-    tile added{{first, end - first}, {lowest, highest - lowest + 1}, {advances_.size(), 0}};
-    for (index_t at = first * channels_; at < end * channels_; at += advances_.back()) {
-      add_step(table, at, permutes_ ? run_within_a_vector(table, at, end * channels_) : channels_,
-               lowest);
-    }
-    added.steps.count = advances_.size() - added.steps.first;
-    tiles.push_back(added);
-    most_inputs_in_tile = std::max(most_inputs_in_tile, added.inputs.count * channels_);
-    most_outputs_in_tile = std::max(most_outputs_in_tile, added.outputs.count * channels_);
-  }
 
   index_t source_of(const tap_table& table, index_t element, index_t tap) const {
     return table.index[element / channels_ * taps_ + tap] * channels_ + element % channels_;
@@ -124,7 +96,7 @@ class line_filter : public counted {
 
   // Both kernels take the number of taps from `Taps`, unless it is 0.
   template <index_t Taps>
-  void by_permuting(const tile& part, const value* from, value* to) const {
+  void by_permuting(const line_tile& part, const value* from, value* to) const {
     const index_t taps = Taps > 0 ? Taps : taps_;
     const index_t* const starts = starts_.data();
     const std::uint8_t* const picks = picks_.data();
@@ -149,7 +121,7 @@ class line_filter : public counted {
   }
 
   template <index_t Taps>
-  void by_pixels(const tile& part, const value* from, value* to) const {
+  void by_pixels(const line_tile& part, const value* from, value* to) const {
     const index_t taps = Taps > 0 ? Taps : taps_;
     const index_t channels = channels_;
     const index_t* const starts = starts_.data();

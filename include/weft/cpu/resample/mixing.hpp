@@ -5,6 +5,7 @@
 #include <span>
 
 #include <weft/cpu/convert.hpp>
+#include <weft/cpu/line_writer.hpp>
 #include <weft/plan/resampling.hpp>
 
 namespace weft::detail::cpu {
@@ -54,13 +55,14 @@ struct mixing {
 
   // Mixes rows into one, converting on the way in and out. `to` may be the first row.
   template <class From, class To>
-  static void mix_rows(const row_taps<From>& taps, To* to, index_t count) {
+  static void mix_rows(const row_taps<From>& taps, To* to, index_t count,
+                       bool bypasses_caches = false) {
     constexpr index_t width = lanes<value>;
     index_t at = 0;
     if (taps.rows.size() == 1) {
-      at = mix_few_rows<1>(taps, to, count);
+      at = mix_few_rows<1>(taps, to, count, bypasses_caches);
     } else if (taps.rows.size() == 2 && Method != resampler::pick) {
-      at = mix_few_rows<2>(taps, to, count);
+      at = mix_few_rows<2>(taps, to, count, bypasses_caches);
     } else if constexpr (Method != resampler::pick) {
       for (; at + 4 * width <= count; at += 4 * width) mix_vectors<4>(taps, at, to + at);
       for (; at + width <= count; at += width) mix_vectors<1>(taps, at, to + at);
@@ -85,18 +87,28 @@ struct mixing {
  private:
   // Keeps the rows and weights in registers. Returns how many elements it did.
   template <int Taps, class From, class To>
-  WEFT_INLINE static index_t mix_few_rows(const row_taps<From>& taps, To* to, index_t count) {
+  WEFT_INLINE static index_t mix_few_rows(const row_taps<From>& taps, To* to, index_t count,
+                                          [[maybe_unused]] bool bypasses_caches) {
     const From* const upper = taps.rows[0];
     const From* const lower = taps.rows[Taps - 1];
     const vector upper_weight(taps.weights[0]);
     const vector lower_weight(taps.weights[Taps - 1]);
     const vector constant(taps.constant);
+    const auto total_at = [=](index_t at) WEFT_INLINE_LAMBDA {
+      const vector total = start(fetch(upper + at), upper_weight, constant);
+      return Taps == 1 ? total : add(total, fetch(lower + at), lower_weight);
+    };
+    if constexpr (floating<To> && std::same_as<From, value>) {
+      if (bypasses_caches && count >= 2 * lanes<value>) {
+        write_line(to, count, true, [=](index_t at) WEFT_INLINE_LAMBDA {
+          return as_stored<To>(total_at(at), total_at(at + lanes<value>));
+        });
+        return count;
+      }
+    }
     index_t at = 0;
 #pragma GCC unroll 2
-    for (; at <= count - lanes<value>; at += lanes<value>) {
-      const vector total = start(fetch(upper + at), upper_weight, constant);
-      deliver(to + at, Taps == 1 ? total : add(total, fetch(lower + at), lower_weight));
-    }
+    for (; at <= count - lanes<value>; at += lanes<value>) deliver(to + at, total_at(at));
     return at;
   }
 

@@ -1,0 +1,197 @@
+// Nearest and linear scaling of 8-bit pictures, without going through float. Lines are filtered by
+// shuffling windows of 16 bytes, and blended with 7 bits after the point.
+#pragma once
+
+#include <cmath>
+
+#include <weft/cpu/line_writer.hpp>
+#include <weft/cpu/resample/fixed_point.hpp>
+#include <weft/cpu/resample/frame.hpp>
+
+#if defined(WEFT_HAS_FIXED_POINT)
+
+namespace weft::detail::cpu {
+inline namespace WEFT_ISA {
+
+// With 15 bits after the point.
+inline std::int16_t fixed_weight(double weight) {
+  return static_cast<std::int16_t>(std::min(weight * 32768 + 0.5, 32767.0));
+}
+
+template <bool Blends>
+class byte_filter : public counted {
+ public:
+  using value = std::conditional_t<Blends, std::int16_t, std::uint8_t>;
+  static constexpr index_t window = sizeof(byte_window);
+
+  byte_filter(const tap_table& table, index_t channels)
+      : tiling(&table, table.outputs, channels, 8192) {
+    for (line_tile& part : tiling.tiles) {
+      part.steps.first = steps_.size();
+      for (index_t at = 0; at < part.outputs.count * channels;)
+        at += add_step(table, channels, part, at);
+      part.steps.count = steps_.size() - part.steps.first;
+    }
+  }
+
+  // `from` is a window long at least, and `to` has room for one past its end.
+  void apply(const line_tile& part, const std::uint8_t* from, value* to) const {
+    using shorts = builtin<std::int16_t, 8>;
+#pragma GCC unroll 2
+    for (const step& each :
+         std::span(steps_).subspan(to_size(part.steps.first), to_size(part.steps.count))) {
+      byte_window bytes;
+      std::memcpy(&bytes, from + each.source, sizeof bytes);
+      bytes = look_up(bytes, same_bits<byte_window>(each.places));
+      if constexpr (Blends) {
+        const auto pairs = same_bits<builtin<std::uint16_t, 8>>(bytes);
+        const auto left = same_bits<shorts>((pairs & 0xff) << 7);
+        const auto right = same_bits<shorts>(pairs >> 8 << 7);
+        bytes = same_bits<byte_window>(
+            left + scaled<shorts>(right - left, same_bits<shorts>(each.weights)));
+      }
+      std::memcpy(to + each.target, &bytes, sizeof bytes);
+    }
+  }
+
+  line_tiling tiling;
+
+ private:
+  static constexpr index_t taps = Blends ? 2 : 1;
+
+  struct step {
+    std::uint32_t source;
+    std::uint32_t target;
+    std::array<std::uint8_t, window> places;
+    std::array<std::int16_t, Blends ? 8 : 0> weights;  // of the second taps
+  };
+
+  // Takes as many of the tile's elements as have their taps in one window, and returns how many.
+  index_t add_step(const tap_table& table, index_t channels, const line_tile& part, index_t first) {
+    const auto entry_of = [&](index_t lane, index_t tap) {
+      return (part.outputs.first + (first + lane) / channels) * table.taps +
+             std::min(tap, table.taps - 1);
+    };
+    const auto source_of = [&](index_t lane, index_t tap) {
+      return (table.index[entry_of(lane, tap)] - part.inputs.first) * channels +
+             (first + lane) % channels;
+    };
+    index_t lowest = source_of(0, 0);
+    index_t highest = lowest;
+    index_t count = 0;
+    for (; count < std::min(window / taps, part.outputs.count * channels - first); ++count) {
+      const auto [low, high] =
+          std::minmax({lowest, highest, source_of(count, 0), source_of(count, 1)});
+      if (high - low >= window) break;
+      lowest = low;
+      highest = high;
+    }
+    const index_t start =
+        std::min(lowest, std::max<index_t>(part.inputs.count * channels - window, 0));
+    step& added = steps_.emplace_back(
+        step{static_cast<std::uint32_t>(start), static_cast<std::uint32_t>(first), {}, {}});
+    for (index_t lane = 0; lane < count; ++lane) {
+      for (index_t tap = 0; tap < taps; ++tap)
+        added.places[to_size(lane * taps + tap)] =
+            static_cast<std::uint8_t>(source_of(lane, tap) - start);
+      if constexpr (Blends)
+        added.weights[to_size(lane)] = fixed_weight(table.weight[entry_of(lane, 1)]);
+    }
+    return count;
+  }
+
+  list<step> steps_;
+};
+
+template <bool Blends>
+class byte_resampling {
+ public:
+  static bool suits(const resampling_frame& frame) {
+    if (frame.line_table == nullptr) return false;
+    return !Blends || (frame.interpolates && frame.row_taps <= 2 && frame.channels <= 8);
+  }
+
+  static void run(resampling_frame& frame) {
+    const byte_resampling kernel(frame);
+    frame.run(kernel.filter_->tiling, [&](const line_tile& part, interval rows, std::byte* memory) {
+      kernel.resample_band(part, rows, memory);
+    });
+  }
+
+ private:
+  using filter = byte_filter<Blends>;
+  using value = typename filter::value;
+  static constexpr index_t width = lanes<std::uint8_t>;
+
+  explicit byte_resampling(resampling_frame& frame)
+      : frame_(frame),
+        filter_(frame.line_table->derived.get<filter>(
+            cache_key().add({frame.channels}),
+            [&] { return make_ref<filter>(*frame.line_table, frame.channels); })),
+        pitch_(round_up(filter_->tiling.widest_output, 64) + 64),
+        fetched_(frame.scratch.reserve<std::uint8_t>(filter_->tiling.widest_input)),
+        filtered_(frame.scratch.reserve<value>(2 * pitch_)),
+        finished_(frame.scratch.reserve<std::uint8_t>(pitch_)) {}
+
+  void resample_band(const line_tile& part, interval rows, std::byte* memory) const {
+    std::array<index_t, 2> keys{};
+    std::array<float, 2> weights{};
+    source_rows<float> sources{keys.data(), weights.data()};
+    held_lines held;
+    value* const filtered = filtered_.in(memory);
+    const auto line_of = [&](index_t key) {
+      return filtered + pitch_ * held.slot_of(key, std::span(keys).first(to_size(sources.count)),
+                                              [&](index_t slot) {
+                                                filter_->apply(part, source_line(key, part, memory),
+                                                               filtered + slot * pitch_);
+                                              });
+    };
+    const index_t count = part.outputs.count * frame_.channels;
+    frame_.for_each_row(part, rows, sources, [&](const ints& origin) {
+      const value* const upper = line_of(keys[0]);
+      const value* const lower = sources.count > 1 ? line_of(keys[1]) : upper;
+      const bool is_direct = frame_.writes_lines && count >= width;
+      std::uint8_t* const target =
+          is_direct ? frame_.output_line<std::uint8_t>(origin) : finished_.in(memory);
+      mix_lines(upper, lower, fixed_weight(weights[1]), target, std::max(count, width));
+      if (!is_direct) frame_.finish_line(origin, part, target, memory);
+    });
+  }
+
+  const std::uint8_t* source_line(index_t key, const line_tile& part, std::byte* memory) const {
+    if (!frame_.reads_lines) return frame_.fetch_line(key, part, fetched_.in(memory), memory);
+    const auto* line = frame_.input_line<std::uint8_t>(key, part);
+    const index_t count = part.inputs.count * frame_.channels;
+    return count >= filter::window ? line : std::copy_n(line, count, fetched_.in(memory)) - count;
+  }
+
+  void mix_lines(const value* upper, const value* lower, [[maybe_unused]] std::int16_t lower_weight,
+                 std::uint8_t* to, index_t count) const {
+    write_line(to, count, frame_.bypasses_caches, [=](index_t at) WEFT_INLINE_LAMBDA {
+      if constexpr (Blends) {
+        using shorts = builtin<std::int16_t>;
+        const auto blend = [&](index_t first) WEFT_INLINE_LAMBDA {
+          const shorts above = to_builtin(load(upper + first));
+          const shorts mixed = above + scaled<shorts>(to_builtin(load(lower + first)) - above,
+                                                      shorts{} + lower_weight);
+          return to_batch<std::int16_t>((mixed + 64) >> 7);
+        };
+        return std::array{to_bytes(blend(at), blend(at + width / 2))};
+      } else {
+        return std::array{load(upper + at)};
+      }
+    });
+  }
+
+  const resampling_frame& frame_;
+  ref<filter> filter_;
+  index_t pitch_;
+  scratch_slot<std::uint8_t> fetched_;
+  scratch_slot<value> filtered_;
+  scratch_slot<std::uint8_t> finished_;
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail::cpu
+
+#endif

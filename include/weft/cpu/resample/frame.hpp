@@ -1,0 +1,213 @@
+// What the resampling kernels share: a pass seen as lines, and the walk over them.
+//
+// The fastest axes form a line: pixels, perhaps with a table, and their channels. All other axes
+// count rows.
+#pragma once
+
+#include <limits>
+
+#include <weft/cpu/evaluator.hpp>
+#include <weft/cpu/resample/source_rows.hpp>
+
+namespace weft::detail::cpu {
+
+// Part of a line, small enough for scratch memory.
+struct line_tile {
+  interval outputs;  // pixels
+  interval inputs;
+  interval steps;  // of a filter
+};
+
+struct line_tiling {
+  // Tiles of about `most_outputs` elements. Without a table, inputs and outputs are the same.
+  line_tiling(const tap_table* table, index_t outputs, index_t channels, index_t most_outputs) {
+    const auto even = division::limited(outputs, 16, most_outputs / channels);
+    for (index_t part = 0; part < even.parts; ++part) {
+      for (index_t first = even[part].first; first < even[part].end();
+           first = tiles.back().outputs.end()) {
+        const interval rest{first, even[part].end() - first};
+        tiles.push_back(table == nullptr
+                            ? line_tile{rest, rest, {}}
+                            : longest_tile(*table, rest,
+                                           std::max(4 * most_outputs / channels, 4 * table->taps)));
+        widest_input = std::max(widest_input, tiles.back().inputs.count * channels);
+        widest_output = std::max(widest_output, tiles.back().outputs.count * channels);
+      }
+    }
+  }
+
+  list<line_tile> tiles;
+  index_t widest_input = 0;  // elements
+  index_t widest_output = 0;
+
+ private:
+  static line_tile longest_tile(const tap_table& table, interval outputs, index_t most_inputs) {
+    index_t lowest = table.inputs;
+    index_t highest = 0;
+    index_t end = outputs.first;
+    for (; end < outputs.end(); ++end) {
+      const index_t* taps = &table.index[end * table.taps];
+      const auto [low, high] = std::minmax_element(taps, taps + table.taps);
+      if (end > outputs.first && std::max(highest, *high) - std::min(lowest, *low) >= most_inputs)
+        break;
+      lowest = std::min(lowest, *low);
+      highest = std::max(highest, *high);
+    }
+    return {{outputs.first, end - outputs.first}, {lowest, highest - lowest + 1}, {}};
+  }
+};
+
+// Remembers which source rows have been filtered into which of some slots.
+class held_lines {
+ public:
+  static constexpr index_t most = 16;
+
+  held_lines() { keys_.fill(std::numeric_limits<index_t>::min()); }
+
+  // The slot of one of the `needed` rows. If it is not held, fill(slot) is called for a slot that
+  // none of them has. There are as many slots as needed rows.
+  template <class Fill>
+  WEFT_INLINE index_t slot_of(index_t key, std::span<const index_t> needed, const Fill& fill) {
+    const auto slots = std::span(keys_).first(needed.size());
+    std::size_t slot = place_of(key, slots);
+    if (slot < slots.size()) return static_cast<index_t>(slot);
+    for (slot = 0; place_of(slots[slot], needed) < needed.size();) ++slot;
+    slots[slot] = key;
+    fill(static_cast<index_t>(slot));
+    return static_cast<index_t>(slot);
+  }
+
+ private:
+  WEFT_INLINE static std::size_t place_of(index_t key, std::span<const index_t> keys) {
+    std::size_t place = 0;
+    while (place < keys.size() && keys[place] != key) ++place;
+    return place;
+  }
+
+  std::array<index_t, most> keys_;
+};
+
+class resampling_frame {
+ public:
+  // The kernel reads and writes elements of type `stored` in place.
+  resampling_frame(pass& work, const mover& own, dtype stored)
+      : geometry_(arrange_resampling(work)),
+        input_shape_(work.prologue.shape),
+        output_shape_(work.epilogue.shape),
+        input_(work.prologue, own, scratch),
+        output_(work.epilogue, own, scratch) {
+    const int last = rank_of(input_shape_) - 1;
+    const bool has_channels = last > 0 && geometry_.table(last) == nullptr &&
+                              geometry_.table(last - 1) != nullptr && input_shape_[last] <= 1024;
+    pixel_axis_ = has_channels ? last - 1 : last;
+    channels = has_channels ? input_shape_[last] : 1;
+    line_table = geometry_.table(pixel_axis_);
+    for (int axis = 0; axis <= pixel_axis_; ++axis) {
+      const tap_table* table = geometry_.table(axis);
+      if (table == nullptr) continue;
+      interpolates &= table->interpolates;
+      if (axis < pixel_axis_) row_taps *= table->taps;
+    }
+    reads_lines = has_plain_lines(input_, stored);
+    writes_lines = has_plain_lines(output_, stored);
+    bypasses_caches =
+        writes_lines && should_bypass_caches(product(output_shape_) * size_of(stored));
+    key_strides_ = reads_lines ? input_.first_operand().strides : row_major(input_shape_).strides;
+  }
+
+  index_t pixels() const { return output_shape_[pixel_axis_]; }
+  bool adds_rows() const { return rows() > product(input_shape_, 0, pixel_axis_); }
+
+  // Calls resample_band(tile, rows, scratch memory) until all is done.
+  template <class Band>
+  void run(const line_tiling& tiling, const Band& resample_band) const {
+    const double time = static_cast<double>(product(output_shape_) * (row_taps + 2)) * 0.1;
+    const index_t tiles = tiling.tiles.size();
+    // Neighbouring tiles follow each other soon, so that their shared pages and lines are warm.
+    const division bands = division::limited(rows(), 1, tiles > 1 ? 128 : 4096)
+                               .spread(tiles, tasks_for(workers_for(time), time));
+    run_items(time, bands.parts * tiles, scratch, [&](index_t item, std::byte* memory) {
+      resample_band(tiling.tiles[item % tiles], bands[item / tiles], memory);
+    });
+  }
+
+  // Calls visit(origin of the output line) for each row, with its `sources` listed.
+  template <class Value, class Visit>
+  WEFT_INLINE void for_each_row(const line_tile& part, interval some, source_rows<Value>& sources,
+                                const Visit& visit) const {
+    ints origin = repeated(rank_of(output_shape_), 0);
+    unflatten(some.first, output_shape_, 0, pixel_axis_, origin);
+    origin[pixel_axis_] = part.outputs.first;
+    for (index_t row = 0; row < some.count; ++row) {
+      sources.list_for(origin, pixel_axis_, geometry_, key_strides_);
+      visit(origin);
+      for (int axis = pixel_axis_ - 1; axis >= 0 && ++origin[axis] == output_shape_[axis]; --axis)
+        origin[axis] = 0;
+    }
+  }
+
+  // With reads_lines.
+  template <class T>
+  const T* input_line(index_t key, const line_tile& part) const {
+    const operand& input = input_.first_operand();
+    return data_of<T>(*input.memory, input.offset + key + part.inputs.first * channels);
+  }
+
+  // Without it.
+  template <class T>
+  const T* fetch_line(index_t key, const line_tile& part, T* to, std::byte* memory) const {
+    ints origin = input_shape_;
+    unflatten(key, input_shape_, 0, rank_of(origin), origin);
+    origin[pixel_axis_] = part.inputs.first;
+    input_.read_into(line_at(origin, part.inputs.count), plane::of(to, channels), memory);
+    return to;
+  }
+
+  // With writes_lines.
+  template <class T>
+  T* output_line(const ints& origin) const {
+    const operand& output = output_.first_operand();
+    return data_of<T>(*output.memory, output.offset + dot(origin, output.strides));
+  }
+
+  // Without it.
+  template <class T>
+  void finish_line(const ints& origin, const line_tile& part, const T* values,
+                   std::byte* memory) const {
+    output_.write(line_at(origin, part.outputs.count), plane::of(values, channels), memory);
+  }
+
+  scratch_plan scratch;
+  const tap_table* line_table = nullptr;
+  index_t channels = 1;
+  index_t row_taps = 1;
+  bool interpolates = true;  // every table does
+  bool reads_lines = false;
+  bool writes_lines = false;
+  bool bypasses_caches = false;
+
+ private:
+  index_t rows() const { return product(output_shape_, 0, pixel_axis_); }
+
+  bool has_plain_lines(const evaluator& side, dtype stored) const {
+    const operand& memory = side.first_operand();
+    return side.is_plain(-1) && memory.strides[pixel_axis_] == channels &&
+           (memory.type == dtype::boolean ? dtype::u8 : memory.type) == stored;
+  }
+
+  block line_at(const ints& origin, index_t count) const {
+    const int last = rank_of(origin) - 1;
+    return pixel_axis_ == last ? block{origin, no_axis, last, 1, count}
+                               : block{origin, pixel_axis_, last, count, channels};
+  }
+
+  resampling_geometry geometry_;
+  const ints& input_shape_;
+  const ints& output_shape_;
+  evaluator input_;
+  evaluator output_;
+  int pixel_axis_ = 0;
+  ints key_strides_;
+};
+
+}  // namespace weft::detail::cpu
