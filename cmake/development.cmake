@@ -14,6 +14,7 @@ set(WEFT_ARCH "${default_arch}" CACHE STRING "The -march of weft's own programs;
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")  # all that weft needs
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -28,11 +29,9 @@ target_compile_options(weft_warnings INTERFACE
 
 if(BUILD_TESTING)
   enable_testing()
-endif()
-if(BUILD_TESTING AND EXISTS ${PROJECT_SOURCE_DIR}/test/CMakeLists.txt)
   add_subdirectory(test)
 endif()
-if(WEFT_BUILD_EXAMPLES AND EXISTS ${PROJECT_SOURCE_DIR}/examples/CMakeLists.txt)
+if(WEFT_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()
 if(WEFT_BUILD_BENCHMARKS)

@@ -41,3 +41,20 @@ build() {
   shift
   cmake --build "$folder" --parallel "$jobs" ${1:+--target "$@"} >&2
 }
+
+# in_parallel FUNCTION ITEM...: calls it for every item, and fails if any call does.
+in_parallel() {
+  local failures item
+  failures=$(mktemp)
+  # A subshell, so that only these calls count as jobs.
+  (
+    for item in "${@:2}"; do
+      while (($(jobs -pr | wc -l) >= jobs)); do wait -n || true; done
+      { "$1" "$item" || echo "$item" >>"$failures"; } &
+    done
+    wait
+  )
+  item=$(<"$failures")
+  rm "$failures"
+  [[ -z $item ]]
+}
