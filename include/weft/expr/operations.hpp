@@ -291,7 +291,15 @@ struct error_function : costly {
   static constexpr auto opencl = "erf($0)";
   template <class V>
   WEFT_INLINE static V on(V x) {
-    return xsimd::erf(x);
+    if constexpr (std::same_as<typename V::value_type, float>) {
+      return xsimd::erf(x);
+    } else {
+      // xsimd's is up to 70 last places out for double, just above 2.2.
+      auto values = cpu::to_builtin(x);
+      for (index_t lane = 0; lane < cpu::lanes<double>; ++lane)
+        values[lane] = std::erf(values[lane]);
+      return cpu::to_batch<double>(values);
+    }
   }
 };
 
