@@ -45,8 +45,10 @@ class reduction_kernel {
     const line_tiles tiles(size_, shape_, along_ ? 1 : 16, most_lines,
                            segments_ >= tasks ? 1 : tasks);
 
+    // A run is a whole subtree of the pairwise sum, so its length is a power of two.
+    const std::size_t share = to_size(ceil_div(segments_, ceil_div(tasks, tiles.count())));
     const auto run_length = static_cast<index_t>(
-        std::bit_ceil(to_size(ceil_div(segments_, ceil_div(tasks, tiles.count())))));
+        tiles.count() >= tasks || share == 0 ? std::bit_ceil(share) : std::bit_floor(share));
     const index_t runs = std::max<index_t>(ceil_div(segments_, run_length), 1);
     buffer_ =
         scratch_.reserve<W>(in_place_ ? 0 : tiles.largest() * (along_ ? segment : rows_at_once));
