@@ -3,9 +3,12 @@ if(NOT TARGET weft::weft)
   set(WEFT_TEST_CORE_ONLY ON)
 endif()
 
-foreach(folder support reference property)
+foreach(folder support reference property tensor ops system misuse)
   add_subdirectory(${folder})
 endforeach()
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_subdirectory(linking)
+endif()
 
 if(NOT WEFT_TEST_CORE_ONLY)
   foreach(folder opencl opencl_gemm io interop docs peers packaging)

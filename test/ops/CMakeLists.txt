@@ -1,0 +1,6 @@
+find_package(nlohmann_json REQUIRED)
+
+weft_add_test(ops ONE_UNIT SHARED
+  SOURCES assemble.cpp case_files.cpp conv.cpp deconv.cpp elementwise.cpp extents.cpp matmul.cpp
+          normalize.cpp pooling.cpp reductions.cpp resize.cpp topk.cpp types.cpp
+  LIBRARIES weft_test_reference nlohmann_json::nlohmann_json)

@@ -1,0 +1,32 @@
+// max_pool and avg_pool.
+#include <support/arrays.hpp>
+
+namespace weft_test {
+namespace {
+
+TEST_CASE("pooling steps by its kernel, and drops what is left over", "[pool]") {
+  ON_EACH_DEVICE(dev);
+  const auto x = ramp({1, 1, 3, 5}, dev);
+  CHECK(matches(max_pool(x, 2), {{1, 1, 1, 2}, {6, 8}}));
+  CHECK(matches(avg_pool(x, 2), {{1, 1, 1, 2}, {3, 5}}));
+  CHECK(matches(max_pool(x, {3, 2}, {.stride = {1, 3}}), {{1, 1, 1, 2}, {11, 14}}));
+}
+
+TEST_CASE("padding never wins a maximum, and counts as 0 in a mean", "[pool]") {
+  ON_EACH_DEVICE(dev);
+  const auto x = make({1, 1, 4}, {-2, -4, nan, -8}, dev);
+  CHECK(agrees(max_pool(x, 2, {.padding = 1}), {-2, nan, -8}));
+  CHECK(agrees(avg_pool(x, 2, {.padding = 1}), {-1, nan, -4}));
+}
+
+TEST_CASE("pooling checks its window", "[pool][messages]") {
+  const auto x = ramp({1, 1, 4, 4});
+  CHECK_FAILS(max_pool(x, 0), "shape_error: max_pool", "kernel");
+  CHECK_FAILS(max_pool(x, 5), "shape_error: max_pool");
+  CHECK_FAILS(max_pool(x, 2, {.padding = 2}), "shape_error: max_pool", "padding");
+  CHECK_FAILS(avg_pool(x, 2, {.stride = 0}), "shape_error: avg_pool", "stride");
+  CHECK_FAILS(avg_pool(ramp({4}), 2), "shape_error: avg_pool", "[4]");
+}
+
+}  // namespace
+}  // namespace weft_test

@@ -1,0 +1,101 @@
+// Promotion, scalars, casts, and half as a storage type.
+#include <support/arrays.hpp>
+
+namespace weft_test {
+namespace {
+
+template <class A, class B>
+using sum_type = typename decltype(tensor<A>() + tensor<B>())::value_type;
+
+template <class A, class B, class Result>
+constexpr bool promote_to =
+    std::is_same_v<sum_type<A, B>, Result>&& std::is_same_v<sum_type<B, A>, Result>;
+
+static_assert(promote_to<bool, uint8_t, uint8_t> && promote_to<bool, half, half>);
+static_assert(promote_to<uint8_t, uint8_t, uint8_t> && promote_to<uint8_t, int8_t, int16_t>);
+static_assert(promote_to<uint8_t, int16_t, int16_t> && promote_to<int8_t, int32_t, int32_t>);
+static_assert(promote_to<int32_t, int64_t, int64_t> && promote_to<int64_t, half, half>);
+static_assert(promote_to<int64_t, float, float> && promote_to<half, half, half>);
+static_assert(promote_to<half, float, float> && promote_to<float, double, double>);
+
+static_assert(holds<decltype(tensor<int32_t>() / tensor<int64_t>()), float>);
+static_assert(holds<decltype(sqrt(tensor<int64_t>())), float>);
+static_assert(holds<decltype(sigmoid(tensor<uint8_t>())), float>);
+static_assert(holds<decltype(exp(tensor<half>())), half>);
+static_assert(holds<decltype(round(relu(square(abs(tensor<int8_t>()))))), int8_t>);
+static_assert(holds<decltype(tensor<float>() == tensor<int8_t>()), bool>);
+static_assert(holds<decltype(where(tensor<bool>(), tensor<uint8_t>(), tensor<half>())), half>);
+
+static_assert(holds<decltype(tensor<float>() * 0.5), float>);
+static_assert(holds<decltype(0.5 * tensor<half>()), half>);
+static_assert(holds<decltype(tensor<uint8_t>() + 1LL), uint8_t>);
+static_assert(holds<decltype(tensor<int64_t>() * 0.5), float>);
+static_assert(holds<decltype(tensor<bool>() + 1), int64_t>);
+
+TEST_CASE("operands are converted to the promoted type", "[types]") {
+  ON_EACH_DEVICE(dev);
+  const auto bytes = vector_of<uint8_t>({255, 3}, dev);
+  CHECK(agrees(bytes - vector_of<int8_t>({-128, 5}, dev), {383, -2}));
+  CHECK(agrees(bytes / 2, {127.5, 1.5}));
+  CHECK(agrees(bytes + make<double>({}, {0.1}, dev), {255.1, 3.1}));
+  CHECK(agrees(vector_of<double>({1}, dev) * 0.1, {0.1}));
+  const auto flags = vector_of<bool>({1, 0}, dev);
+  CHECK(agrees((flags + flags) * 300, {300, 0}));
+}
+
+TEST_CASE("an integer scalar must fit, except in comparisons", "[types][messages]") {
+  ON_EACH_DEVICE(dev);
+  auto bytes = vector_of<uint8_t>({0, 44, 255}, dev);
+  CHECK_FAILS(bytes + 256, "error", "256", "uint8");
+  CHECK_FAILS(bytes * -1, "error", "-1", "uint8");
+  CHECK_FAILS(bytes.assign(300), "error", "300", "uint8");
+  CHECK(agrees((bytes < 300) && (bytes != 300) && (bytes > -1), {1, 1, 1}));
+  const auto wide = from_values<int64_t>({2}, {int64_t{-1}, INT64_MAX}, dev);
+  CHECK(agrees((wide < UINT64_MAX) && (wide != INT64_MAX - 1), {1, 1}));
+}
+
+TEST_CASE("cast truncates, round_cast rounds to even, and both saturate", "[types]") {
+  ON_EACH_DEVICE(dev);
+  const auto x = vector_of({-1.5, 0.5, 1.5, 2.5, 254.9, 3e9, 1e30, -inf, nan}, dev);
+  CHECK(agrees(cast<uint8_t>(x), {0, 0, 1, 2, 254, 255, 255, 0, 0}));
+  CHECK(agrees(round_cast<int8_t>(x), {-2, 0, 2, 2, 127, 127, 127, -128, 0}));
+  CHECK(agrees(cast<int32_t>(x), {-1, 0, 1, 2, 254, INT32_MAX, INT32_MAX, INT32_MIN, 0}));
+  CHECK(round_cast<int64_t>(x).to_vector() ==
+        std::vector<int64_t>{-2, 0, 2, 2, 255, 3'000'000'000, INT64_MAX, INT64_MIN, 0});
+  const auto fine = vector_of<double>({2147483646.6, 2147483647.6, -2147483649.0, nan}, dev);
+  CHECK(agrees(round_cast<int32_t>(fine), {INT32_MAX, INT32_MAX, INT32_MIN, 0}));
+  CHECK(agrees(cast<bool>(vector_of({0, 0.25, -1, 256}, dev)), {0, 1, 1, 1}));
+}
+
+TEST_CASE("between integers, cast saturates and assignment wraps", "[types]") {
+  ON_EACH_DEVICE(dev);
+  const auto x = vector_of<int64_t>({-1, 300, 0x1p32 + 5, -0x1p40}, dev);
+  CHECK(agrees(cast<uint8_t>(x), {0, 255, 255, 0}));
+  CHECK(agrees(cast<int32_t>(x), {-1, 300, INT32_MAX, INT32_MIN}));
+  CHECK(agrees(tensor<uint8_t>(x), {255, 44, 5, 0}));
+  CHECK(agrees(cast<int8_t>(vector_of<uint8_t>({5, 200}, dev)), {5, 127}));
+  CHECK(agrees(tensor<float>(x), {-1, 300, 0x1p32, -0x1p40}));
+}
+
+TEST_CASE("half is computed in float, and rounded only where stated", "[types][half]") {
+  ON_EACH_DEVICE(dev);
+  const auto h = make<half>({1, 1}, {2048}, dev);
+  const auto one = make<half>({1, 1}, {1}, dev);
+  CHECK(agrees(h * h / h + 1 - h, {1}));
+  CHECK(agrees(h * 1e6 * 1e-6, {2048}));
+  CHECK(agrees(h + 1, {2048}));
+  CHECK(agrees(tensor<float>(h + 1), {2049}));
+  CHECK(agrees(tensor<float>(cast<half>(h + 1)), {2048}));
+  CHECK(agrees(tensor<float>((h + 1).broadcast_to({2, 1})), {2049, 2049}));
+  CHECK(agrees(sum(h + 1), {2049}));
+  CHECK(agrees(tensor<float>(matmul(h + 1, one)), {2048}));
+  CHECK(agrees(tensor<float>(deconv((h + 1).unsqueeze(0), one.unsqueeze(0))), {2048}));
+
+  const auto sums = matmul(make<half>({1, 2}, {2048, 1}, dev), ones<half>({2, 1}, dev));
+  CHECK(agrees(sums, {2048}));
+  CHECK(agrees(tensor<float>(sums), {2049}));
+  CHECK(agrees(sum(sums), {2049}));
+}
+
+}  // namespace
+}  // namespace weft_test

@@ -1,0 +1,55 @@
+// The same work gives the same bits, for any thread count and alignment.
+#include <system/workload.hpp>
+
+namespace weft_test {
+namespace {
+
+verdict same_bits(const std::vector<std::vector<float>>& actual,
+                  const std::vector<std::vector<float>>& expected) {
+  std::string differing;
+  for (std::size_t i = 0; i < actual.size(); ++i) {
+    if (actual[i] != expected[i]) differing += " pass " + std::to_string(i) + " differs;";
+  }
+  return {differing};
+}
+
+TEST_CASE("the number of threads does not change a bit", "[bits][threads]") {
+  const auto planar = random_floats({2, 24, 61, 67});
+  for (const auto& x : {planar, stored_in(channels_last, planar)}) {
+    const auto work = every_kind_of_pass(x, random_floats({24, 24, 3, 3}));
+    const thread_count alone(1);
+    const auto expected = results_of(work);
+    for (const int threads : {2, 3, 7, 64}) {
+      set_num_threads(threads);
+      INFO(threads << " threads, strides " << x.strides());
+      CHECK(same_bits(results_of(work), expected));
+    }
+  }
+}
+
+tensor<float> shifted_by(int offset, const tensor<float>& x) {
+  auto copy = empty<float>({x.size() + offset}, x.device());
+  copy = copy.slice(0, offset, copy.size()).reshape(x.shape());
+  copy.copy_from(x);
+  return copy;
+}
+
+TEST_CASE("the alignment of operands and destination does not change a bit", "[bits]") {
+  ON_EACH_DEVICE(dev);
+  const auto x = random_floats({2, 16, 24, 32}, dev);
+  const auto w = random_floats({16, 16, 3, 3}, dev);
+  const auto expected = results_of(every_kind_of_pass(x, w));
+  for (const int offset : {1, 4, 7}) {
+    auto work = every_kind_of_pass(shifted_by(offset, x), shifted_by(offset, w));
+    for (lazy<float>& each : work) {
+      auto destination = shifted_by(offset, empty<float>(each.shape(), dev));
+      destination.assign(each);
+      each = destination;
+    }
+    INFO("offset " << offset);
+    CHECK(same_bits(results_of(work), expected));
+  }
+}
+
+}  // namespace
+}  // namespace weft_test
