@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include <weft/ops/cast.hpp>
 #include <weft/ops/scaling_tables.hpp>
 
 namespace weft {
@@ -34,8 +35,9 @@ inline ints scaled_axes(const char* operation, const ints& shape, index_t count,
 }
 
 // `factors` is empty for a resize.
-[[gnu::noinline]] inline node_ref make_scaling(const char* operation, node_ref input, dtype type,
-                                               ints sizes, std::span<const double> factors,
+[[gnu::noinline]] inline node_ref make_scaling(const char* operation, const node_ref& input,
+                                               dtype type, ints sizes,
+                                               std::span<const double> factors,
                                                const resize_options& options, cpu_kernel kernel) {
   const ints from = input->shape();
   const ints axes =
@@ -58,26 +60,39 @@ inline ints scaled_axes(const char* operation, const ints& shape, index_t count,
   }
   check_shape(operation, shape);
 
-  const auto table_for = [&](int i) {
+  // PyTorch makes small nearest results with another kernel, whose arithmetic is not fused.
+  resize_options used = options;
+  if (options.index_arithmetic == index_arithmetic::float_fused &&
+      options.mode == interpolation::nearest && dot(sizes, repeated(rank_of(sizes), 1)) <= 128) {
+    used.index_arithmetic = index_arithmetic::float_ratio;
+  }
+  return make_resampling(input, type, axes, shape, resampler_for(used), kernel, [&](int i) {
     return scaling_table({from[axes[i]], sizes[i], factors.empty() ? 0 : factors[to_size(i)]},
-                         options);
-  };
-  if (!options.round_between_axes || is_floating(type) || product(shape) == 0) {
-    return make_resampling(input, type, axes, shape, resampler_for(options), kernel, table_for);
-  }
-  shape = from;
-  for (int axis = rank_of(from); axis-- > 0;) {
-    const auto i = static_cast<int>(std::find(axes.begin(), axes.end(), axis) - axes.begin());
-    if (i == rank_of(axes)) continue;
-    shape[axis] = sizes[i];
-    check_shape(operation, shape);
-    input = make_resampling(input, type, axis, shape, resampler_for(options), kernel,
-                            [&](int) { return table_for(i); });
-  }
-  return input;
+                         used);
+  });
 }
 
 inline namespace WEFT_ISA {
+
+// The values are clipped after each axis, but rounded only once. That keeps the result within 1 of
+// a library that also rounds in between, however its fixed-point weights break ties.
+template <class T>
+lazy<T> scale_and_clip(const char* operation, lazy<float> values, const ints& sizes,
+                       std::span<const double> factors, resize_options options) {
+  const ints axes = scaled_axes(operation, values.shape(),
+                                static_cast<index_t>(sizes.size() + factors.size()), options);
+  for (int axis = values.rank(); axis-- > 0;) {
+    const std::size_t i = to_size(std::find(axes.begin(), axes.end(), axis) - axes.begin());
+    if (i == axes.size()) continue;
+    options.axes = axis;
+    const auto scaled = make_lazy<float>(make_scaling(
+        operation, to_node(values, operation), dtype::f32, sizes.empty() ? sizes : sizes[i],
+        factors.empty() ? factors : factors.subspan(i, 1), options,
+        resampling_kernel_for<float, resampler::blend>()));
+    values = weft::clamp(scaled, std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
+  }
+  return weft::round_cast<T>(values);
+}
 
 template <class X>
 lazy<value_of<X>> scale(const char* operation, const X& x, const ints& sizes,
@@ -86,6 +101,11 @@ lazy<value_of<X>> scale(const char* operation, const X& x, const ints& sizes,
   static_assert(
       floating<T> || one_of<T, std::uint8_t, std::int8_t, std::int16_t>,
       "resize and rescale take uint8_t, int8_t, int16_t, half, float or double: use weft::cast");
+  if constexpr (!floating<T>) {
+    if (options.clip_between_axes && options.mode == interpolation::cubic) {
+      return scale_and_clip<T>(operation, x, sizes, factors, options);
+    }
+  }
   const cpu_kernel kernel = options.mode == interpolation::nearest
                                 ? resampling_kernel_for<T, resampler::pick>()
                                 : resampling_kernel_for<T, resampler::blend>();

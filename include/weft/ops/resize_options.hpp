@@ -40,6 +40,7 @@ enum class border : std::uint8_t {
 enum class index_arithmetic : std::uint8_t {
   exact,
   float_ratio,     // in / out and its products in float
+  float_fused,     // likewise, but the half is taken off in a fused multiply-add, as PyTorch
   inverse_double,  // 1 / (out / in) in double, as OpenCV
   accumulated,     // in / out in double, added up step by step, as Pillow's nearest
 };
@@ -54,8 +55,8 @@ struct resize_options {
   double cubic_a = -0.75;
   ints axes = {};  // the trailing ones, if left empty
   weft::index_arithmetic index_arithmetic = weft::index_arithmetic::exact;
-  // Integer data is rounded and saturated after each axis, from the last axis to the first.
-  bool round_between_axes = false;
+  // A cubic's overshoot on integers is clipped after each axis, from the last axis to the first.
+  bool clip_between_axes = false;
 };
 
 namespace like {
@@ -64,10 +65,11 @@ inline constexpr resize_options pytorch_nearest{.mode = interpolation::nearest,
                                                 .sampling = sampling::top_left,
                                                 .index_arithmetic = index_arithmetic::float_ratio};
 inline constexpr resize_options pytorch_nearest_exact{
-    .mode = interpolation::nearest, .index_arithmetic = index_arithmetic::float_ratio};
-inline constexpr resize_options pytorch_bilinear{.index_arithmetic = index_arithmetic::float_ratio};
+    .mode = interpolation::nearest, .index_arithmetic = index_arithmetic::float_fused};
+inline constexpr resize_options pytorch_bilinear{.index_arithmetic = index_arithmetic::float_fused};
 inline constexpr resize_options pytorch_bicubic{.mode = interpolation::cubic,
-                                                .index_arithmetic = index_arithmetic::float_ratio};
+                                                .index_arithmetic = index_arithmetic::float_fused,
+                                                .clip_between_axes = true};
 
 inline constexpr resize_options opencv_nearest{
     .mode = interpolation::nearest,
@@ -85,11 +87,12 @@ inline constexpr resize_options pillow_bicubic{.mode = interpolation::cubic,
                                                .border = border::exclude,
                                                .antialias = true,
                                                .cubic_a = -0.5,
-                                               .round_between_axes = true};
+                                               .clip_between_axes = true};
 
 // Arm Compute Library, with centre sampling.
-inline constexpr resize_options acl_nearest = pytorch_nearest_exact;
-inline constexpr resize_options acl_bilinear = pytorch_bilinear;
+inline constexpr resize_options acl_nearest{.mode = interpolation::nearest,
+                                            .index_arithmetic = index_arithmetic::float_ratio};
+inline constexpr resize_options acl_bilinear{.index_arithmetic = index_arithmetic::float_ratio};
 
 }  // namespace like
 }  // namespace weft

@@ -54,9 +54,7 @@ class position_stream {
       return source_position::of(2 * output, axis_.inputs,
                                  is_centred_ ? axis_.inputs - axis_.outputs : 0, 2 * axis_.outputs);
     }
-    const double place = scaled(static_cast<double>(output) + shift()) - shift();
-    const bool is_held_as_float = arithmetic_ == index_arithmetic::inverse_double && !is_nearest_;
-    return source_position::of(is_held_as_float ? static_cast<float>(place) : place);
+    return source_position::of(scaled(static_cast<double>(output) + shift()) - shift());
   }
 
  private:
@@ -66,6 +64,12 @@ class position_stream {
     switch (arithmetic_) {
       case index_arithmetic::float_ratio:
         return static_cast<float>(output) * static_cast<float>(axis_.ratio());
+      case index_arithmetic::float_fused: {
+        const float place = std::fma(static_cast<float>(output), static_cast<float>(axis_.ratio()),
+                                     static_cast<float>(-shift()));
+        // For nearest, the half is added back in float.
+        return is_nearest_ ? static_cast<float>(place + shift()) : place + shift();
+      }
       case index_arithmetic::inverse_double: {
         const double factor = axis_.factor > 0 ? axis_.factor
                                                : static_cast<double>(axis_.outputs) /
