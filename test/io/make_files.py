@@ -5,8 +5,10 @@ weft_saved.safetensors is what weft writes: the tests compare it byte for byte.
 
 import pickle
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 import safetensors
 import safetensors.numpy
 import safetensors.torch
@@ -18,7 +20,7 @@ TYPES = ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8"]
 
 
 def write_npy() -> None:
-    arrays = {name: RAMP.astype(name) for name in TYPES}
+    arrays: dict[str, npt.NDArray[Any]] = {name: RAMP.astype(name) for name in TYPES}
     arrays |= {f"big_{name}": RAMP.astype(">" + name) for name in ["i2", "u4", "f2", "f8"]}
     arrays |= {
         "b1": RAMP % 2 == 1,

@@ -1,0 +1,8 @@
+find_package(nlohmann_json QUIET)
+if(nlohmann_json_FOUND)
+  weft_add_test(presets SOURCES presets.cpp LIBRARIES nlohmann_json::nlohmann_json)
+endif()
+
+# For scripts/check-peers.
+add_library(weft_resize_bridge MODULE EXCLUDE_FROM_ALL bridge.cpp)
+target_link_libraries(weft_resize_bridge PRIVATE weft::core weft_warnings)
