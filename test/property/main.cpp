@@ -45,7 +45,7 @@ std::vector<operation> all_operations() {
           {"topk", try_topk, some},
           {"concat", try_concat, all},
           {"pad", try_pad, some},
-          elementwise,
+          {"graph", try_graph, {f16, f32, f32}},
           matmul,
           deconv,
           resize,

@@ -7,6 +7,7 @@ namespace property {
 
 void try_elementwise(trial& t);
 void try_concat(trial& t);
+void try_graph(trial& t);
 void try_pad(trial& t);
 void try_matmul(trial& t);
 void try_conv(trial& t);
