@@ -14,14 +14,16 @@ class queue_backend : public device {
  public:
   using device::device;
 
+  // Starts again whenever the device has lowered its limit on groups.
   void run(pass& work) override {
     for (;;) {
+      const index_t largest_group = group_size(limits.group_size);
       try {
         pass arranged = work;
         launcher on(*this, launcher::purpose::run);
         return dispatch(on, arranged);
       } catch (const group_too_large&) {
-        continue;  // with smaller groups
+        if (group_size(limits.group_size) == largest_group) throw;
       }
     }
   }

@@ -24,6 +24,7 @@ inline const char* obstacle_to(const compute::device& id) {
   if (id.profile() != "FULL_PROFILE" && !id.supports_extension("cles_khr_int64")) {
     return "has no 64-bit integers";
   }
+  if (id.local_memory_size() < 32768) return "has under 32 KiB of local memory";
   return nullptr;
 }
 

@@ -70,7 +70,6 @@ class kernel_call {
  public:
   kernel_call(launcher& on, const char* name) : on_(on) {
     recipe_.name = name;
-    recipe_.ingredients.reserve(32);
     recipe_.fused.reserve(2);
     buffers_.reserve(8);
     memories_.reserve(8);
@@ -165,6 +164,7 @@ class kernel_call {
   void launch(index_t groups, index_t group_size) {
     numbers_.emplace_back();  // the struct's closing field
     reaches(groups * group_size);
+    recipe_.ingredients.assign(ingredients_.data(), ingredients_.data() + ingredient_count_);
     recipe_.group_size = group_size;
     recipe_.has_wide_offsets = farthest_ >= narrow_limit || choose_whether(false, wide_variant);
     recipe_.has_aliases = has_aliases();
@@ -184,9 +184,8 @@ class kernel_call {
     bool is_written;
   };
 
-  // Inlined, so that the fields are written in place: copying them took a sixth of a call's time.
-  [[gnu::always_inline]] kernel_call& add(ingredient next) {
-    recipe_.ingredients.emplace_back() = next;
+  kernel_call& add(ingredient next) {
+    ingredients_.at(ingredient_count_++) = next;
     return *this;
   }
 
@@ -251,6 +250,9 @@ class kernel_call {
 
   launcher& on_;
   recipe recipe_;
+  // Collected here first: pushing each onto a list took an eighth of a call's time.
+  std::array<ingredient, 128> ingredients_;
+  std::size_t ingredient_count_ = 0;
   list<cl_mem> buffers_;
   list<memory_use> memories_;
   list<scalar_bits> numbers_;

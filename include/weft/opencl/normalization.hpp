@@ -26,7 +26,9 @@ inline void run_normalization(launcher& on, pass& work) {
   const bool needs_more = small.chunks_per_item() > batch && choose_whether(on.dev.limits.is_gpu);
   const sweep& shares = needs_more ? large : small;
   if (needs_more && large.chunks_per_item() > batch) {
-    batch = std::min(power_of_two_from(large.chunks_per_item()), batch_in(large, 256));
+    // Each chunk in flight also needs registers for its address.
+    batch =
+        std::min({power_of_two_from(large.chunks_per_item()), batch_in(large, 256), index_t{32}});
   }
   const index_t batches = ceil_div(shares.chunks_per_item(), batch);
 

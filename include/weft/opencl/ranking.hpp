@@ -48,12 +48,13 @@ class ranking {
 
   // These two shorten the lists, and return whether that was the last step.
   bool select_best() {
-    // A winner looks through its share alone while its team waits, so that should take one batch.
-    const index_t batch = node_.count > 1 && on_.dev.limits.is_gpu ? 16 : 4;
+    constexpr index_t batch = 4;
     sweep shares(on_, values(), lines_, 1);
-    shares.form_teams_and_parts(batch, node_.count > 1 ? 2 : 32, 4 * node_.count);
+    shares.form_teams_and_parts(batch, 4 * node_.count);
     kernel_call call(on_, "select_best");
-    shares.prepare(call, batch).size("count", node_.count);
+    shares.prepare(call, batch)
+        .define("SHORTLIST", node_.count > 1 ? 3 : 1)
+        .size("count", node_.count);
     std::optional<candidates> next = connect(call, shares.part_length());
     shares.launch(call.text(select_best_text));
     held_ = std::move(next);

@@ -63,14 +63,28 @@ struct ingredient {
     epilogue,
   };
 
-  kind what;
-  const char* name;
-  dtype type = dtype::i32;
-  // A constant's value, a count, the first of some axes, or a position in recipe::fused.
-  index_t value = 0;
-  int end_axis = 0;
+  ingredient() = default;
+  ingredient(kind of, const char* called, dtype element = dtype::i32, index_t number = 0,
+             int end = 0)
+      : name(called), value(number), end_axis(end), what(of), type(element), unused(0) {}
 
-  bool operator==(const ingredient&) const = default;
+  const char* name;
+  // A constant's value, a count, the first of some axes, or a position in recipe::fused.
+  index_t value;
+  int end_axis;
+  kind what;
+  dtype type;
+  std::uint16_t unused;  // leaves no padding
+};
+
+// A call has dozens of ingredients, so they are compared as bytes.
+struct ingredient_list : list<ingredient> {
+  static_assert(std::has_unique_object_representations_v<ingredient>);
+
+  bool operator==(const ingredient_list& other) const {
+    return size() == other.size() &&
+           std::memcmp(data(), other.data(), to_size(size()) * sizeof(ingredient)) == 0;
+  }
 };
 
 // Turns a built program into the one to run.
@@ -84,7 +98,7 @@ struct recipe {
   bool has_spilled = false;  // sizes and scalars are too many for arguments, and come in a buffer
   bool may_use_ptx = false;
   program_rewriter rewrite = nullptr;
-  list<ingredient> ingredients;
+  ingredient_list ingredients;
   list<fused_recipe> fused;
 
   bool operator==(const recipe&) const = default;

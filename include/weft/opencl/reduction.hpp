@@ -14,8 +14,7 @@ inline void reduce(launcher& on, const fused_work& input, const fused_work& outp
   const dtype type = result_type(input);
   sweep shares(on, input, lines, 8);
   constexpr index_t batch = 4;
-  constexpr index_t most_batches = 32;  // bounds a running sum, and with it the error
-  shares.form_teams_and_parts(batch, most_batches, 1);
+  shares.form_teams_and_parts(batch, 1);
   const auto reduce_into = [&](const fused_work& results) {
     kernel_call call(on, "reduce");
     shares.prepare(call, batch)

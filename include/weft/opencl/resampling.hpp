@@ -32,7 +32,7 @@ class resampling {
     grid[-1] /= width_;
     // More rows share the fetching of column taps, but leave fewer items to fill the device.
     const index_t rows_per_item =
-        std::clamp<index_t>(product(grid) / 1 << 17, 1, shares_taps_ ? 1 : 4);
+        std::clamp<index_t>(product(grid) / 1 << 17, 1, shares_taps_ ? 1 : 2);
     const bool has_bands = format.windows_per_item > 0 && tables[row];
     grid[axes_[row].axis] =
         has_bands ? tables[row]->bands : ceil_div(axes_[row].outputs, rows_per_item);
@@ -40,7 +40,7 @@ class resampling {
     const bool rounds = is_blend_ && !is_floating(result_);
     const index_t span = index_t{1} << (rounds ? 8 * size_of(result_) : 0);
     const index_t lowest = result_ == dtype::u8 ? 0 : -span / 2;
-    const index_t group = on_.dev.group_size(128);
+    const index_t group = on_.dev.group_size(width_ == 1 ? 256 : 128);
     call.define("LANES", width_)
         .define("LOAD_LANES", shares_taps_ ? width_ : 1)
         .define("MERGES_CHANNELS", merged_channels_ > 1 ? 1 : 0)
@@ -48,6 +48,8 @@ class resampling {
         .define("IS_BLEND", is_blend_ ? 1 : 0)
         .define("ROUNDS_TO_INTEGERS", rounds ? 1 : 0)
         .define("MAY_OVERSHOOT", rounds && may_overshoot() ? 1 : 0)
+        .define("READS_BYTES_AS_FLOATS",
+                result_ == dtype::u8 && rounds && !may_overshoot() && on_.dev.may_use_ptx() ? 1 : 0)
         .type("value_t", is_blend_ ? format.weight : loaded)
         .scalar("lowest", dtype::f32, static_cast<double>(lowest))
         .scalar("highest", dtype::f32, static_cast<double>(lowest + span - 1))

@@ -51,7 +51,8 @@ class sweep {
     grid_[visit_.axis] /= visit_.width;
     teams_ = product(grid_, 0, kept_rank_);
     part_chunks_ = chunks_ = product(grid_, kept_rank_, input.rank());
-    line_neighbours_ = std::min<index_t>(128 / (visit_.width * size_of(main.type)), 32);
+    // A larger group reads longer runs, which makes up for rows that start within a cache line.
+    line_neighbours_ = std::min<index_t>(group_size / 2 / (visit_.width * size_of(main.type)), 32);
   }
 
   int width() const { return visit_.width; }
@@ -72,10 +73,11 @@ class sweep {
         std::min(power_of_two_from(ceil_div(chunks_, chunks_each)), ceil_div(group_, side_by_side));
   }
 
-  // Forms teams that fill a large device, with no more than `most_batches` for an item. Lines that
-  // are too long for one team are cut into parts of at least `least_part` chunks.
-  void form_teams_and_parts(index_t batch, index_t most_batches, index_t least_part) {
+  // Forms teams that fill a large device, and cuts lines that are too long for one team into
+  // parts of at least `least_part` chunks.
+  void form_teams_and_parts(index_t batch, index_t least_part) {
     const index_t busy_items = 1 << 18;
+    constexpr index_t most_batches = 32;  // bounds a running sum, and with it the error
     index_t each =
         std::clamp(round_up(teams_ * chunks_ / busy_items, batch), batch, most_batches * batch);
     form_teams(each);
@@ -84,8 +86,7 @@ class sweep {
     if (!is_across_) team_ = std::max(team_, std::min({useful, line_neighbours_, group_}));
 
     // A further kernel takes about as long as eight batches in a row.
-    const bool is_long =
-        chunks_per_item() > std::max(each, std::min<index_t>(most_batches, 8) * batch);
+    const bool is_long = chunks_per_item() > std::max(each, 8 * batch);
     if (!is_long) {
       if (!choose_whether(false)) return;
       team_ = std::min<index_t>(team_, 4);  // tests get several parts from short lines
@@ -128,7 +129,7 @@ class sweep {
   index_t group_;
   index_t teams_;
   index_t chunks_;           // along a line
-  index_t line_neighbours_;  // items whose chunks fill a cache line
+  index_t line_neighbours_;  // items whose chunks fill whole cache lines
   index_t team_ = 1;
   index_t parts_ = 1;
   index_t part_chunks_;

@@ -1,6 +1,7 @@
 R"CL(
-// l2_normalize and softmax. An item's last batch stays in registers, so a line that its team holds
-// in one batch is read once. Earlier batches are read again, the most recently cached first.
+// l2_normalize and softmax. An item sums its batches from the last to the first, which then stays in
+// registers. So a line that its team holds in one batch is read once, and the other batches of a
+// longer one are read again while they are likeliest to be in a cache.
 
 // As fold_team, but every member gets the totals.
 INLINE void share_totals(PARAMS, int how, const seat* me, value_t* totals, local value_t* shared) {
@@ -78,16 +79,16 @@ KERNEL {
   UNROLL for (int i = 0; i < LINES; ++i) mine.total[i] = 0, mine.peak[i] = FIRST_PEAK;
 
   value_t batch[BATCH * LANES];
-  for (offset_t number = 0; number < batches; ++number) {
+  for (offset_t number = batches - 1; number >= 0; --number) {
     load_batch(ARGS, &me, me.first + number * BATCH * p.team, FILLER, batch);
     take_in(&mine, batch);
   }
   value_t scales[LINES];
   find_scales(ARGS, &me, mine, scales, shared);
 
-  for (offset_t number = batches - 1; number >= 0; --number) {
+  for (offset_t number = 0; number < batches; ++number) {
     const offset_t first = me.first + number * BATCH * p.team;
-    if (number < batches - 1) {
+    if (number > 0) {
       load_batch(ARGS, &me, first, FILLER, batch);
       to_terms(&mine, batch);
     }

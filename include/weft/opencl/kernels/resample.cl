@@ -40,12 +40,24 @@ INLINE void mix_in(value_t* total, offset_t t, weight_t base, weight_t weight, v
 #endif
 }
 
+// A byte's bits, read as a float, are its value times 2^-149. Where such subnormal factors cost no
+// time, scaling the weights saves converting each byte. Totals are then 2^23 times too small.
+#if READS_BYTES_AS_FLOATS
+#define VALUE_OF(loaded) as_float(loaded)
+#define COLUMN_WEIGHT(weight) ((weight) * 0x1p126f)
+#define TOTAL_SCALE 0x1p23f
+#else
+#define VALUE_OF(loaded) (loaded)
+#define COLUMN_WEIGHT(weight) (weight)
+#define TOTAL_SCALE 1.0f
+#endif
+
 INLINE store_t to_result(PARAMS, value_t total) {
 #if ROUNDS_TO_INTEGERS
   if (MAY_OVERSHOOT) total = fmin(fmax(total, p.lowest), p.highest);
   // Floats from 2^23 to 2^24 are whole numbers, and hold them in their low bits. An addition is
   // several times faster than a GPU's conversion unit.
-  return as_int(total + 0x1.8p23f) - as_int(0x1.8p23f);
+  return as_int(fma(total, TOTAL_SCALE, 0x1.8p23f)) - as_int(0x1.8p23f);
 #else
   return total;
 #endif
@@ -79,7 +91,7 @@ INLINE void filter_columns(PARAMS, const column* columns, offset_t* from, value_
       load_t loaded[LOAD_LANES];
       load(ARGS, from, LOAD_LANES, loaded);
       UNROLL for (int i = 0; i < LOAD_LANES; ++i) {
-        mix_in(totals + gather + i, t, mine->base, next.weight, loaded[i]);
+        mix_in(totals + gather + i, t, mine->base, COLUMN_WEIGHT(next.weight), VALUE_OF(loaded[i]));
       }
     }
   }
