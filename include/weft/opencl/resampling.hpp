@@ -48,8 +48,6 @@ class resampling {
         .define("IS_BLEND", is_blend_ ? 1 : 0)
         .define("ROUNDS_TO_INTEGERS", rounds ? 1 : 0)
         .define("MAY_OVERSHOOT", rounds && may_overshoot() ? 1 : 0)
-        .define("READS_BYTES_AS_FLOATS",
-                result_ == dtype::u8 && rounds && !may_overshoot() && on_.dev.may_use_ptx() ? 1 : 0)
         .type("value_t", is_blend_ ? format.weight : loaded)
         .scalar("lowest", dtype::f32, static_cast<double>(lowest))
         .scalar("highest", dtype::f32, static_cast<double>(lowest + span - 1))

@@ -18,7 +18,7 @@ namespace weft::detail::opencl {
 class staging_area {
  public:
   // Below this, the driver's own copy is as fast.
-  static constexpr index_t least_worthwhile_bytes = index_t{4} << 20;
+  static constexpr index_t least_worthwhile_bytes = index_t{1} << 20;
 
   explicit staging_area(compute::command_queue queue)
       : queue_(std::move(queue)),
@@ -69,7 +69,7 @@ class staging_area {
   }
 
  private:
-  static constexpr index_t slot_bytes = index_t{2} << 20;
+  static constexpr index_t slot_bytes = index_t{1} << 20;
 
   struct slot {
     char* memory;
@@ -90,7 +90,7 @@ class staging_area {
   // Calls carry(slots, begin, end) for each share of the bytes, and returns when all have arrived.
   template <class Carry>
   cl_int in_shares(index_t bytes, const Carry& carry) {
-    const index_t share = round_up(ceil_div(bytes, most_threads()), slot_bytes);
+    const index_t share = round_up(ceil_div(bytes, most_threads()), 2 * slot_bytes);
     const auto carry_share = [&](index_t number) {
       char* const mine = pinned_ + number * 2 * slot_bytes;
       slot_pair slots{slot{mine, {}}, slot{mine + slot_bytes, {}}};

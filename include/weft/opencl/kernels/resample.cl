@@ -40,24 +40,17 @@ INLINE void mix_in(value_t* total, offset_t t, weight_t base, weight_t weight, v
 #endif
 }
 
-// A byte's bits, read as a float, are its value times 2^-149. Where such subnormal factors cost no
-// time, scaling the weights saves converting each byte. Totals are then 2^23 times too small.
-#if READS_BYTES_AS_FLOATS
-#define VALUE_OF(loaded) as_float(loaded)
-#define COLUMN_WEIGHT(weight) ((weight) * 0x1p126f)
-#define TOTAL_SCALE 0x1p23f
-#else
-#define VALUE_OF(loaded) (loaded)
-#define COLUMN_WEIGHT(weight) (weight)
-#define TOTAL_SCALE 1.0f
-#endif
+INLINE void mix_in_row(value_t* totals, offset_t t, weight_t base, weight_t weight,
+                       const value_t* row) {
+  UNROLL for (int i = 0; i < LANES; ++i) mix_in(totals + i, t, base, weight, row[i]);
+}
 
 INLINE store_t to_result(PARAMS, value_t total) {
 #if ROUNDS_TO_INTEGERS
   if (MAY_OVERSHOOT) total = fmin(fmax(total, p.lowest), p.highest);
   // Floats from 2^23 to 2^24 are whole numbers, and hold them in their low bits. An addition is
   // several times faster than a GPU's conversion unit.
-  return as_int(fma(total, TOTAL_SCALE, 0x1.8p23f)) - as_int(0x1.8p23f);
+  return as_int(total + 0x1.8p23f) - as_int(0x1.8p23f);
 #else
   return total;
 #endif
@@ -91,7 +84,7 @@ INLINE void filter_columns(PARAMS, const column* columns, offset_t* from, value_
       load_t loaded[LOAD_LANES];
       load(ARGS, from, LOAD_LANES, loaded);
       UNROLL for (int i = 0; i < LOAD_LANES; ++i) {
-        mix_in(totals + gather + i, t, mine->base, COLUMN_WEIGHT(next.weight), VALUE_OF(loaded[i]));
+        mix_in(totals + gather + i, t, mine->base, next.weight, loaded[i]);
       }
     }
   }
@@ -112,15 +105,9 @@ INLINE void filter_row(PARAMS, const column* columns, const offset_t* at, offset
     from[DEPTH_AXIS] = next.index;
     value_t plane[LANES] = {0};
     filter_columns(ARGS, columns, from, plane);
-    UNROLL for (int i = 0; i < LANES; ++i) mix_in(totals + i, t, base, next.weight, plane[i]);
+    mix_in_row(totals, t, base, next.weight, plane);
   }
 #endif
-}
-
-INLINE void mix_in_row(PARAMS, value_t* totals, offset_t row, offset_t t, const value_t* filtered) {
-  const weight_t base = CONSTANT(ROW_TAP, row, ROW_TAPS);
-  const weight_t weight = ROW_TAP(row, t).weight;
-  UNROLL for (int i = 0; i < LANES; ++i) mix_in(totals + i, t, base, weight, filtered[i]);
 }
 
 INLINE void store_row(PARAMS, offset_t* at, offset_t row, const value_t* totals) {
@@ -136,15 +123,22 @@ INLINE void store_row(PARAMS, offset_t* at, offset_t row, const value_t* totals)
 INLINE void make_rows(PARAMS, const column* columns, offset_t* at) {
   global const tap_index_t* steps = (global const tap_index_t*)&ROW_TAP(0, TAPS + 1);
   steps += 2 * WINDOWS * at[ROW_AXIS];
+  // A row's weights are fetched while the row before it is stored.
+  offset_t row = steps[1];
+  weight_t weights[TAPS];
+  UNROLL for (int t = 0; t < TAPS; ++t) weights[t] = ROW_TAP(row, t).weight;
+
   value_t filtered[WINDOWS + TAPS - 1][LANES] = {{0}};
   UNROLL for (int step = 0; step < WINDOWS + TAPS - 1; ++step) {
     filter_row(ARGS, columns, at, steps[2 * step], filtered[step]);
   }
-  offset_t row = steps[1];
   UNROLL for (int window = 0; window < WINDOWS; ++window) {
     _Pragma("unroll 1") for (const offset_t end = steps[2 * window + 3]; row < end; ++row) {
       value_t totals[LANES] = {0};
-      UNROLL for (int t = 0; t < TAPS; ++t) mix_in_row(ARGS, totals, row, t, filtered[window + t]);
+      UNROLL for (int t = 0; t < TAPS; ++t) {
+        mix_in_row(totals, t, CONSTANT(ROW_TAP, row, TAPS), weights[t], filtered[window + t]);
+        weights[t] = ROW_TAP(row + 1, t).weight;
+      }
       store_row(ARGS, at, row, totals);
     }
   }
@@ -159,8 +153,9 @@ INLINE void make_rows(PARAMS, const column* columns, offset_t* at) {
 #else
     UNROLL_TAPS for (offset_t t = 0; t < ROW_TAPS; ++t) {
       value_t filtered[LANES] = {0};
-      filter_row(ARGS, columns, at, ROW_TAP(row, t).index, filtered);
-      mix_in_row(ARGS, totals, row, t, filtered);
+      const tap next = ROW_TAP(row, t);
+      filter_row(ARGS, columns, at, next.index, filtered);
+      mix_in_row(totals, t, CONSTANT(ROW_TAP, row, ROW_TAPS), next.weight, filtered);
     }
 #endif
     store_row(ARGS, at, row, totals);
