@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weft/opencl/kernel_call.hpp>
-#include <weft/opencl/lane_choice.hpp>
+#include <weft/opencl/work_items.hpp>
 #include <weft/plan/joint_axes.hpp>
 
 namespace weft::detail::opencl {
@@ -64,7 +64,8 @@ inline void run_elementwise(launcher& on, pass& whole) {
   lanes visit{last, widest_lanes(work)};
   if (spacing_of(whole.destination(), work.shape, visit) != spacing::aligned) visit.width = 1;
   const fused_work store = split_off_store(work);
-  const index_t rounds = !is_tiled ? rounds_for(work, visit) : visit.width > 1 ? 2 : 4;
+  const index_t rounds_in_tile = visit.width > 1 ? 2 : 4;
+  const index_t rounds = is_tiled ? rounds_in_tile : rounds_for(work, visit);
   const index_t group = on.dev.group_size(256);
   ints grid = work.shape;
   grid[last] = ceil_div(columns, visit.width);
@@ -81,6 +82,7 @@ inline void run_elementwise(launcher& on, pass& whole) {
       .text(elementwise_text);
   if (is_tiled) {
     const index_t rows = grid[last - 1];
+    // A patch is about 64 bytes wide, and as high as the group and the rows allow.
     const index_t least_width = visit.width > 1 ? 4 : 16;
     const index_t height = std::min(power_of_two_from(rows), ceil_div(group, least_width));
     call.size("rows", rows).size("patch_height", height).divisor("patch_width", group / height);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <weft/opencl/kernel_call.hpp>
-#include <weft/opencl/lane_choice.hpp>
 #include <weft/opencl/tap_buffer.hpp>
+#include <weft/opencl/work_items.hpp>
 
 namespace weft::detail::opencl {
 
@@ -30,9 +30,8 @@ class resampling {
 
     ints grid = output_.shape;
     grid[-1] /= width_;
-    // More rows share the fetching of column taps, but leave fewer items to fill the device.
-    const index_t rows_per_item =
-        std::clamp<index_t>(product(grid) / 1 << 17, 1, shares_taps_ ? 1 : 2);
+    // Two rows share the fetching of gathered taps, if enough items are left to fill a device.
+    const index_t rows_per_item = !shares_taps_ && product(grid) >= busy_items ? 2 : 1;
     const bool has_bands = format.windows_per_item > 0 && tables[row];
     grid[axes_[row].axis] =
         has_bands ? tables[row]->bands : ceil_div(axes_[row].outputs, rows_per_item);
@@ -64,6 +63,8 @@ class resampling {
  private:
   enum role : std::uint8_t { column, row, depth };
 
+  static constexpr index_t most_unrolled_taps = 4;
+
   struct filtered_axis {
     int axis = 0;
     const tap_table* table = nullptr;
@@ -93,26 +94,32 @@ class resampling {
         joint_axes(output_).merge_to_some(pixels, last + 1) == last) {
       merged_channels_ = channels;
       // A step that the compiler knows saves working out each tap's address.
-      if (channels < 4 && joint_axes(input_).merge_to_some(pixels, last + 1) == last)
+      if (channels < 4 && joint_axes(input_).merge_to_some(pixels, last + 1) == last) {
         pixel_step_ = channels;
-    }
-    shares_taps_ = pixels < last && merged_channels_ == 1;
-    if (shares_taps_) {
-      width_ = std::min(widest_lanes(input_), widest_lanes(output_));
-      if (channels % width_ != 0)
-        width_ = channels <= 4 ? static_cast<int>(channels) : channels % 4 == 0 ? 4 : 1;
-      return;
-    }
-    // When shrinking, lanes would spread the reads of neighbouring items too far apart.
-    const tap_table& table = *axes_[column].table;
-    if (table.inputs >= 2 * table.outputs) return;
-    const bool adds_bytes = size_of(output_.operands[0].type) == 1 && table.outputs > table.inputs;
-    for (const int width : {4, adds_bytes ? 8 : 4}) {
-      if (output_.shape[-1] % width == 0 &&
-          has_aligned_strides(output_.operands[0], output_.shape, {output_.rank() - 1, width})) {
-        width_ = width;
       }
     }
+    shares_taps_ = pixels < last && merged_channels_ == 1;
+    width_ = shares_taps_ ? channel_lanes(channels) : gathering_lanes();
+  }
+
+  int channel_lanes(index_t channels) const {
+    const int widest = std::min(widest_lanes(input_), widest_lanes(output_));
+    if (channels % widest == 0) return widest;
+    if (channels <= 4) return static_cast<int>(channels);
+    return channels % 4 == 0 ? 4 : 1;
+  }
+
+  int gathering_lanes() const {
+    const tap_table& table = *axes_[column].table;
+    const operand& destination = output_.operands[0];
+    const auto fits = [&](int width) {
+      return output_.shape[-1] % width == 0 &&
+             has_aligned_strides(destination, output_.shape, {output_.rank() - 1, width});
+    };
+    // When shrinking, lanes would spread the reads of neighbouring items too far apart.
+    if (table.inputs >= 2 * table.outputs) return 1;
+    if (size_of(destination.type) == 1 && table.outputs > table.inputs && fits(8)) return 8;
+    return fits(4) ? 4 : 1;
   }
 
   // Whether a blend can leave the range of its inputs.
@@ -130,16 +137,16 @@ class resampling {
     const tap_table* rows = axes_[row].table;
     const tap_table& columns = *axes_[column].table;
     const tap_table& others = rows != nullptr ? *rows : columns;
-    index_t taps =
-        is_blend_ ? std::max(columns.span, others.span) : std::max(columns.taps, others.taps);
-    if (taps > 4) taps = 0;
+    const index_t span = std::max(columns.span, others.span);
     const bool is_consecutive =
-        is_blend_ && taps > 0 && taps <= std::min(columns.inputs, others.inputs);
-    if (taps < std::max(columns.taps, others.taps) && !is_consecutive) taps = 0;
+        is_blend_ && span <= std::min({most_unrolled_taps, columns.inputs, others.inputs});
+    index_t taps = is_consecutive ? span : std::max(columns.taps, others.taps);
+    if (taps > most_unrolled_taps) taps = 0;
     const dtype weight = is_blend_ && result_type(input_) == dtype::f64 ? dtype::f64 : dtype::f32;
     index_t longest = 0;
-    for (const filtered_axis& each : axes_)
+    for (const filtered_axis& each : axes_) {
       longest = std::max({longest, each.outputs, input_.shape[each.axis]});
+    }
     const dtype index = weight == dtype::f64 || longest >> 31 != 0 ? dtype::i64 : dtype::i32;
     const bool has_windows =
         rows != nullptr && taps > 0 && choose_whether(rows->outputs > rows->inputs);
@@ -165,8 +172,9 @@ class resampling {
       tap_format format = common;
       if (each != row) format.windows_per_item = 0;
       if (table != nullptr) {
-        if (each == depth || format.taps == 0)
+        if (each == depth || format.taps == 0) {
           format = {table->taps, false, format.weight, format.index, 0};
+        }
         has_constants |= !table->constant.empty();
         if (!on_.is_describing()) buffers[each] = tap_buffer::of(on_.dev, *table, format);
       }
@@ -195,9 +203,9 @@ class resampling {
   std::array<filtered_axis, max_resampled_axes> axes_;
   std::size_t tables_ = 0;
   int width_ = 1;
-  bool shares_taps_ = false;
-  index_t merged_channels_ = 1;
-  index_t pixel_step_ = 1;
+  bool shares_taps_ = false;     // the lanes are channels of one pixel
+  index_t merged_channels_ = 1;  // in each pixel of the output's last axis
+  index_t pixel_step_ = 1;       // likewise for the input
 };
 
 // One kernel costs the product of the axes' taps for each output. Where that is far more than

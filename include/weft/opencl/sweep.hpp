@@ -5,7 +5,7 @@
 #pragma once
 
 #include <weft/opencl/kernel_call.hpp>
-#include <weft/opencl/lane_choice.hpp>
+#include <weft/opencl/work_items.hpp>
 #include <weft/plan/reduction.hpp>
 
 namespace weft::detail::opencl {
@@ -76,7 +76,6 @@ class sweep {
   // Forms teams that fill a large device, and cuts lines that are too long for one team into
   // parts of at least `least_part` chunks.
   void form_teams_and_parts(index_t batch, index_t least_part) {
-    const index_t busy_items = 1 << 18;
     constexpr index_t most_batches = 32;  // bounds a running sum, and with it the error
     index_t each =
         std::clamp(round_up(teams_ * chunks_ / busy_items, batch), batch, most_batches * batch);

@@ -4,6 +4,7 @@ R"CL(
 //
 // An item makes LANES neighbouring outputs in each of a few rows, and fetches its column taps only
 // once. The lanes are channels that share their taps (LOAD_LANES == LANES), or gather one by one.
+// With IS_CONSECUTIVE an output's taps are neighbours, and only the first one's index is read.
 // With MERGES_CHANNELS the output's last axis counts both pixels and channels, and so does the
 // input's if PIXEL_STEP is above 1.
 

@@ -1,4 +1,4 @@
-// How many neighbouring elements one work-item takes at a time.
+// The rules for dividing work among work-items that all kernels share.
 #pragma once
 
 #include <algorithm>
@@ -8,12 +8,16 @@
 
 namespace weft::detail::opencl {
 
+// Enough work-items to fill the largest devices.
+inline constexpr index_t busy_items = index_t{1} << 18;
+
 // The least that is at least `count`.
 inline index_t power_of_two_from(index_t count) {
   return static_cast<index_t>(std::bit_ceil(to_size(count)));
 }
 
-// As many as fill 16 bytes of the largest element. More than 8 would only cost registers.
+// The elements that an item takes at a time: as many as fill 16 bytes of the largest element. More
+// than 8 would only cost registers.
 inline int widest_lanes(const fused_work& work) {
   index_t largest = 2;
   for (const operand& each : work.operands) largest = std::max(largest, size_of(each.type));
