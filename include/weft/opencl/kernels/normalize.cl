@@ -1,7 +1,7 @@
 R"CL(
-// l2_normalize and softmax. An item sums its batches from the last to the first, which then stays in
-// registers. So a line that its team holds in one batch is read once, and the other batches of a
-// longer one are read again while they are likeliest to be in a cache.
+// l2_normalize and softmax. An item sums its batches from the last to the first, which then stays
+// in registers. So a line that its team holds in one batch is read once, and the other batches of
+// a longer one are read again while they are likeliest to be in a cache.
 
 // As fold_team, but every member gets the totals.
 INLINE void share_totals(PARAMS, int how, const seat* me, value_t* totals, local value_t* shared) {
