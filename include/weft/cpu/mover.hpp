@@ -109,6 +109,9 @@ class rectangle_copy {
   [[gnu::noinline]] static void by_squares(const From* first_source, index_t source_pitch,
                                            To* first_target, index_t target_pitch, index_t rows,
                                            index_t columns) {
+    // Lines on different pages are too many short streams for the processor's own prefetching.
+    const bool fetches_ahead = magnitude(source_pitch) * bytes_of<From> >= 2048;
+
     const bool follow_source = magnitude(source_pitch) > magnitude(target_pitch);
 
     cover<width>(follow_source ? columns : rows, [&](index_t outer) WEFT_INLINE_LAMBDA {
@@ -117,6 +120,11 @@ class rectangle_copy {
         const index_t column = follow_source ? outer : inner;
         const From* source = first_source + row + column * source_pitch;
         To* target = first_target + row * target_pitch + column;
+        if (fetches_ahead) {
+          WEFT_UNROLL
+          for (index_t i = 0; i < width; ++i)
+            __builtin_prefetch(source + (width + i) * source_pitch);
+        }
         square<W> lines;
         WEFT_UNROLL
         for (index_t i = 0; i < width; ++i)

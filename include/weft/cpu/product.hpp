@@ -197,7 +197,7 @@ class product_kernel {
       a = plane::of(strip_slot_.in(memory), round_up(k.count, lanes<W>));
       mover_of<W>.move(given, a, rows, k.count);
     }
-    static constexpr std::array<index_t, 1> one_segment{};
+
     tile_job<W> job{{}, one_segment, k.count, b.panels, sums.as<W>(), sums.row_stride, k.first > 0};
     for (index_t row = 0; row < rows; ++row) job.a[to_size(row)] = a.as<W>() + row * a.row_stride;
 

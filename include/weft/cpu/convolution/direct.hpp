@@ -2,7 +2,6 @@
 // each slab multiplies every window and hands whole output rows to the epilogue.
 #pragma once
 
-#include <weft/cpu/convolution/depthwise.hpp>
 #include <weft/cpu/convolution/staging.hpp>
 #include <weft/cpu/convolution/weights.hpp>
 #include <weft/cpu/evaluator.hpp>
@@ -17,7 +16,7 @@ class direct_convolution {
       : geometry_(geometry),
         input_(work.factors[0]),
         format_(format_for(geometry)),
-        slabs_(slabs_of(geometry, format_.is_depthwise)),
+        slabs_(slabs_of(geometry)),
         epilogue_(work.epilogue, mover_of<W>, scratch_) {
     const bool transposed = static_cast<const convolution_node&>(*work.heavy).transposed;
     for (std::size_t axis = 0; axis < spatial_rank; ++axis)
@@ -62,13 +61,11 @@ class direct_convolution {
   using box = position_tiles::box;
 
   static weight_format<W> format_for(const convolution_geometry& geometry) {
-    const bool is_depthwise = geometry.groups > 1 && geometry.inputs_per_group == 1 &&
-                              geometry.outputs_per_group == 1 && choose_whether(true);
     index_t most_taps = 1;
     for (const window& each : geometry.windows) most_taps = std::max(most_taps, each.taps());
     // A panel's chunk of all taps should fit the first-level cache.
     const index_t chunk = std::clamp<index_t>(1536 / bytes_of<W> / most_taps, 32, 256);
-    return {is_depthwise, division::limited(geometry.inputs_per_group, 16, chunk)};
+    return {division::limited(geometry.inputs_per_group, 16, chunk)};
   }
 
   void pack_weights(const operand& weights) {
@@ -85,22 +82,11 @@ class direct_convolution {
                 });
       return packed;
     };
-    if (!weights.memory->frozen) {
-      weights_ = pack();
-      return;
-    }
-    cache_key key = packed_weights_key(weights, geometry_);
-    key.add_address(&mover_of<W>).add({format_.is_depthwise ? 1 : 0});
-    weights_ = weights.memory->packed_forms.get<storage>(std::move(key), pack);
-  }
-
-  // The chunks in which a slab's input channels are staged and multiplied.
-  division chunks_of(interval inputs) const {
-    return format_.is_depthwise ? division{inputs.count, 1, 1} : format_.chunks;
+    weights_ = packed_weights(weights, geometry_, pack);
   }
 
   void reserve_scratch() {
-    const division chunks = chunks_of(slabs_[0].inputs);
+    const division& chunks = format_.chunks;
     pitch_[3] = chunks.parts == 1 ? chunks.extent : chunks.largest();
     for (std::size_t axis = 3; axis > 0; --axis) {
       pitch_[axis - 1] = pitch_[axis] * cells_[axis - 1].inputs_for(tiles_.axes[axis].largest());
@@ -129,7 +115,7 @@ class direct_convolution {
       tile[axis + 1] = {tile[axis + 1].first * along.input_step + along.first_input,
                         along.inputs_for(tile[axis + 1].count)};
     }
-    const division chunks = chunks_of(inputs);
+    const division& chunks = format_.chunks;
     for (index_t chunk = 0; chunk < chunks.parts && inputs.count > 0; ++chunk) {
       stage_input(input_, geometry_, tile,
                   {inputs.first + chunks[chunk].first, chunks[chunk].count}, pitch_,
@@ -187,56 +173,24 @@ class direct_convolution {
     const W* weights = data_of<W>(*weights_, part.first_weight);
     W* sums = sums_.in(memory);
     index_t* starts = starts_.in(memory);
-    const division chunks = chunks_of(part.inputs);
+    const division& chunks = format_.chunks;
     for (const window& each : part.windows) {
       const index_t rows = list_starts(each, tile, starts);
       const index_t pitch = format_.pitch(part, each);
-      const bool joins = !format_.is_depthwise && each.axes[2].tap_input_step == 1 &&
-                         chunks.extent == chunks.parts * pitch_[3];
+      const bool joins =
+          each.axes[2].tap_input_step == 1 && chunks.extent == chunks.parts * pitch_[3];
       const index_t joined = joins ? std::max<index_t>(each.axes[2].taps, 1) : 1;
       tile_job<W> job{
           {}, list_segments(each, joined, segments_.in(memory)), 0, weights, sums, pitch, false};
       for (index_t chunk = 0; chunk < chunks.parts; ++chunk) {
         job.depth = joined * chunks[chunk].count;
         job.accumulate = chunk > 0;
-        multiply_chunk(job, staged_.in(memory) + chunk * chunk_pitch_, {starts, to_size(rows)},
-                       part.phase_rows.count * each.axes[2].phases);
+        const W* const staged = staged_.in(memory) + chunk * chunk_pitch_;
+        multiply_by_panels(job, rows, pitch, [=](index_t row) { return staged + starts[row]; });
         job.b += each.taps() * chunks[chunk].count * pitch;
       }
       weights += format_.size(part, each);
       sums += tiles_.most_cells() * pitch;
-    }
-  }
-
-  // One panel at a time, for all positions, while the next panel is fetched.
-  void multiply_chunk(tile_job<W> job, const W* staged, std::span<const index_t> starts,
-                      index_t phases) const {
-    const auto rows = static_cast<index_t>(starts.size());
-    const index_t panel_size =
-        job.depth * static_cast<index_t>(job.segments.size()) * tile_columns<W>;
-    const index_t fetch_each =
-        round_up(ceil_div(panel_size, std::max<index_t>(rows / tile_rows, 8)), 16);
-    W* const sums = job.c;
-    const index_t columns = format_.is_depthwise ? 1 : job.c_pitch;
-    for (index_t column = 0; column < columns; column += tile_columns<W>, job.b += panel_size) {
-      const index_t width = panel_width<W>(column, columns);
-      const W* upcoming = job.b + panel_size;
-      for (index_t row = 0, height = 0; row < rows; row += height) {
-        height = strip_height(rows - row);
-        WEFT_UNROLL
-        for (std::size_t i = 0; i < job.a.size(); ++i)
-          job.a[i] = staged + starts.data()[to_size(row) + i];
-        job.c = sums + row * job.c_pitch + column;
-        if (format_.is_depthwise) {
-          depthwise_kernel(job, height, phases);
-          continue;
-        }
-        for (index_t at = 0; at < fetch_each; at += 64 / bytes_of<W>)
-          __builtin_prefetch(upcoming + at, 0, 2);
-        upcoming += fetch_each;
-        job.upcoming = job.a[0];
-        multiply_tile(job, height, width);
-      }
     }
   }
 
@@ -308,7 +262,7 @@ class direct_convolution {
   ref<storage> weights_;
   index_t weight_count_ = 0;
   position_tiles tiles_{};
-  staged_pitches pitch_{};
+  box_pitches pitch_{};
   index_t chunk_pitch_ = 0;
   scratch_slot<W> staged_;
   scratch_slot<W> sums_;

@@ -1,19 +1,35 @@
-// Copies a box of a convolution's input to scratch memory: channels last, widened, and with zeros
-// where it reaches outside. After that every layout is the same, and a tap is a fixed offset.
+// How the convolution routes get at their inputs and weights.
+//
+// A box of the input is copied to scratch memory: channels last, widened, and with zeros where it
+// reaches outside. After that every layout is the same, and a tap is a fixed offset.
 #pragma once
 
 #include <weft/cpu/convolution/tiling.hpp>
+#include <weft/cpu/line_writer.hpp>
 #include <weft/cpu/mover.hpp>
 
 namespace weft::detail::cpu {
+
+// Element strides along (image, z, y, x).
+using box_pitches = std::array<index_t, 4>;
+
+inline bool lies_inside(const convolution_geometry& geometry, const position_tiles::box& box) {
+  for (std::size_t axis = 0; axis < spatial_rank; ++axis) {
+    if (box[axis + 1].first < 0 || box[axis + 1].end() > geometry.axes[axis].input) return false;
+  }
+  return true;
+}
+
 inline namespace WEFT_ISA {
 
-// Element strides of a staged box along (image, z, y, x).
-using staged_pitches = std::array<index_t, 4>;
+template <class W>
+bool has_channels_last(const operand& input) {
+  return input.type == dtype_of<W> && input.strides[1] == 1;
+}
 
 template <class W>
 void stage_input(const operand& input, const convolution_geometry& geometry,
-                 const position_tiles::box& box, interval channels, const staged_pitches& pitch,
+                 const position_tiles::box& box, interval channels, const box_pitches& pitch,
                  W* to) {
   const auto is_inside = [&](std::size_t axis, index_t at) {
     return at >= 0 && at < geometry.axes[axis].input;
@@ -41,6 +57,47 @@ void stage_input(const operand& input, const convolution_geometry& geometry,
       }
     }
   }
+}
+
+// A box of the input with its channels last, wherever it lies.
+template <class W>
+struct input_box {
+  const W* first;
+  box_pitches pitch;
+
+  // For an input that has_channels_last, and a box that lies_inside.
+  static input_box in_place(const operand& input, const position_tiles::box& box,
+                            index_t first_channel) {
+    const ints origin{box[0].first, first_channel, box[1].first, box[2].first, box[3].first};
+    const ints& strides = input.strides;
+    return {data_of<W>(*input.memory, input.offset + dot(origin, strides)),
+            {strides[0], strides[2], strides[3], strides[4]}};
+  }
+
+  static input_box staged(const operand& input, const convolution_geometry& geometry,
+                          const position_tiles::box& box, interval channels, index_t pixel_pitch,
+                          W* to) {
+    box_pitches pitch{0, 0, 0, pixel_pitch};
+    for (std::size_t axis = 3; axis > 0; --axis) pitch[axis - 1] = pitch[axis] * box[axis].count;
+    stage_input(input, geometry, box, channels, pitch, to);
+    return {to, pitch};
+  }
+
+  const W* row(index_t image, index_t z, index_t y) const {
+    return first + image * pitch[0] + z * pitch[1] + y * pitch[2];
+  }
+};
+
+// What pack() makes of the weights. Frozen weights keep it, under the type of `pack`.
+template <class Pack>
+ref<storage> packed_weights(const operand& weights, const convolution_geometry& geometry,
+                            const Pack& pack) {
+  static const char format = 0;
+  if (!weights.memory->frozen) return pack();
+  cache_key key = packed_weights_key(weights, geometry);
+  key.add_address(&format).add(
+      {geometry.axes[0].kernel, geometry.axes[1].kernel, geometry.axes[2].kernel});
+  return weights.memory->packed_forms.get<storage>(std::move(key), pack);
 }
 
 }  // namespace WEFT_ISA

@@ -71,22 +71,19 @@ struct slab {
   }
 };
 
-inline list<slab> slabs_of(const convolution_geometry& geometry, bool is_depthwise) {
+inline list<slab> slabs_of(const convolution_geometry& geometry) {
   constexpr index_t most_channels = 64;
   constexpr index_t enough_columns = 128;
   const std::span<const window> windows(geometry.windows);
   const std::size_t along_x = to_size(geometry.windows_along_x());
 
   list<slab> slabs;
-  const index_t groups = is_depthwise ? 1 : geometry.groups;
-  const index_t channels = is_depthwise ? geometry.groups : geometry.outputs_per_group;
-  for (index_t group = 0; group < groups; ++group) {
+  const index_t channels = geometry.outputs_per_group;
+  for (index_t group = 0; group < geometry.groups; ++group) {
     for (index_t channel = 0; channel < channels; channel += most_channels) {
       const interval outputs{group * channels + channel,
                              std::min(most_channels, channels - channel)};
-      const interval inputs =
-          is_depthwise ? outputs
-                       : interval{group * geometry.inputs_per_group, geometry.inputs_per_group};
+      const interval inputs{group * geometry.inputs_per_group, geometry.inputs_per_group};
       for (std::size_t first = 0; first < windows.size(); first += along_x) {
         const auto& axes = windows[first].axes;
         const auto rows = division::limited(axes[0].phases * axes[1].phases, 1,

@@ -8,17 +8,14 @@ namespace weft::detail::cpu {
 inline namespace WEFT_ISA {
 
 // A window's weights are a matrix: rows (tap, input channel), columns (phase, output channel).
-// It is stored as the GEMM's panels, one chunk of input channels after another. A depthwise window
-// has one row for each tap, and is stored as it is.
+// It is stored as the GEMM's panels, one chunk of input channels after another.
 template <class W>
 struct weight_format {
-  bool is_depthwise;
   division chunks;  // of a group's input channels
 
   // The row length of a window's weights and sums.
   index_t pitch(const slab& part, const window& each) const {
-    const bool overruns = is_depthwise && part.outputs.count % lanes<W> != 0;
-    return round_up(part.columns(each), lanes<W>) + (overruns ? lanes<W> : 0);
+    return round_up(part.columns(each), lanes<W>);
   }
 
   index_t size(const slab& part, const window& each) const {
@@ -29,7 +26,7 @@ struct weight_format {
             W* to) const {
     const index_t* strides = weights.strides.begin();
     const index_t first_output = part.outputs.first - part.group * geometry.outputs_per_group;
-    const index_t output_stride = strides[is_depthwise ? 0 : 1];
+    const index_t output_stride = strides[1];
     const index_t offset = weights.offset + part.group * strides[0] + first_output * output_stride;
 
     for (const window& each : part.windows) {
@@ -62,10 +59,6 @@ struct weight_format {
   // Stores one tap's [input channel, output channel] matrix as the given columns.
   void place(const plane& matrix, index_t tap, index_t taps, interval columns, index_t row_length,
              W* to) const {
-    if (is_depthwise) {
-      return mover_of<W>.move(matrix, plane::of(to + tap * row_length + columns.first, 0), 1,
-                              columns.count);
-    }
     for (index_t chunk = 0; chunk < chunks.parts; ++chunk) {
       const interval inputs = chunks[chunk];
       for (index_t column = columns.first; column < columns.end();) {

@@ -29,6 +29,8 @@ struct tile_job {
   const W* upcoming = nullptr;
 };
 
+inline constexpr std::array<index_t, 1> one_segment{};
+
 template <class W, std::size_t Rows, std::size_t Vectors>
 class register_tile {
  public:

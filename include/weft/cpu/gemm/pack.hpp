@@ -60,5 +60,32 @@ void pack_panels(const plane& from, index_t depth, index_t columns, W* to) {
   }
 }
 
+// Runs `job` over `rows` by `columns` sums, with row_of(i) as row i of A. It takes one panel at a
+// time for all rows, and meanwhile fetches the next, so the panels may come from far away.
+template <class W, class RowOf>
+WEFT_INLINE void multiply_by_panels(tile_job<W> job, index_t rows, index_t columns,
+                                    const RowOf& row_of) {
+  const index_t panel_size =
+      job.depth * static_cast<index_t>(job.segments.size()) * tile_columns<W>;
+  const index_t fetch_each =
+      round_up(ceil_div(panel_size, std::max<index_t>(rows / tile_rows, 8)), 16);
+  W* const sums = job.c;
+  for (index_t column = 0; column < columns; column += tile_columns<W>, job.b += panel_size) {
+    const index_t width = panel_width<W>(column, columns);
+    const W* upcoming = job.b + panel_size;
+    for (index_t row = 0, height = 0; row < rows; row += height) {
+      height = strip_height(rows - row);
+      WEFT_UNROLL
+      for (index_t i = 0; i < tile_rows; ++i) job.a[to_size(i)] = row_of(row + i);
+      job.upcoming = job.a[0];
+      job.c = sums + row * job.c_pitch + column;
+      for (index_t at = 0; at < fetch_each; at += 64 / bytes_of<W>)
+        __builtin_prefetch(upcoming + at, 0, 2);
+      upcoming += fetch_each;
+      multiply_tile(job, height, width);
+    }
+  }
+}
+
 }  // namespace WEFT_ISA
 }  // namespace weft::detail::cpu
