@@ -5,6 +5,15 @@
 #include <cstring>
 #include <utility>
 
+// g++ 12 warns about its own AVX-512 intrinsics wherever they are inlined.
+#if __GNUC__ == 12 && defined(__AVX512F__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#include <immintrin.h>
+#pragma GCC diagnostic pop
+#endif
+
 #include <xsimd/xsimd.hpp>
 
 #include <weft/base/dtype.hpp>
