@@ -21,7 +21,7 @@ HERE = Path(__file__).resolve().parent
 
 
 def save(figure: Figure, name: str) -> None:
-    figure.savefig(HERE / name, dpi=100)
+    figure.savefig(HERE / name, dpi=100, bbox_inches="tight")
     Image.open(HERE / name).convert("RGB").save(HERE / name, optimize=True)
 
 

@@ -79,9 +79,18 @@ upscaler choose_method(const options& given, const weft::device& dev) {
                               "'");
 }
 
+weft::device choose_device(const std::string& name) {
+  if (name.empty()) return pick_device();
+  ::setenv("WEFT_DEVICE", name.c_str(), 1);
+  try {
+    return pick_device();
+  } catch (const weft::device_error& cause) {
+    throw std::runtime_error("cannot use --device " + name + " (" + cause.what() + ")");
+  }
+}
+
 void run(const options& given) {
-  if (!given.device.empty()) ::setenv("WEFT_DEVICE", given.device.c_str(), 1);
-  const weft::device dev = pick_device();
+  const weft::device dev = choose_device(given.device);
   const stopwatch since_start;
   const auto [source, reference] = read_inputs(given);
   const upscaler method = choose_method(given, dev);

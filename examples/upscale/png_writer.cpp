@@ -25,6 +25,7 @@ struct png_writer::state {
     throw std::runtime_error("cannot write '" + path + "': " + cause);
   }
 
+  // libpng needs this not to return. All that it holds is freed with `png`.
   static void on_error(png_structp png, const char* cause) {
     static_cast<state*>(png_get_error_ptr(png))->refuse(cause);
   }

@@ -16,9 +16,9 @@ weft::lazy<float> doubled(const weft::lazy<float>& x, weft::interpolation mode) 
   return weft::resize(x, {2 * x.shape()[2], 2 * x.shape()[3]}, {.mode = mode});
 }
 
-// Keys's kernel, with the slope that PyTorch and OpenCV use.
+// Keys' kernel.
 float cubic(float distance) {
-  constexpr float a = -0.75F;
+  constexpr float a = -0.5F;
   const float d = std::abs(distance);
   return d < 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : a * (((d - 5) * d + 8) * d - 4);
 }

@@ -94,8 +94,9 @@ TEST_CASE("the bicubic deconvolution is a bicubic resize, for any channels and t
   const int channels = GENERATE(1, 2, 3, 4);
   const picture source =
       weft::random_uniform<std::uint8_t>({11, channels == 3 ? 1 : 14, channels}, 0, 256);
-  const picture expected = weft::resize(source, {22, 2 * source.shape()[1]},
-                                        {.mode = weft::interpolation::cubic, .axes = {0, 1}});
+  const picture expected =
+      weft::resize(source, {22, 2 * source.shape()[1]},
+                   {.mode = weft::interpolation::cubic, .cubic_a = -0.5, .axes = {0, 1}});
   const std::string path = written(source, folder / "à moi.png");
   CHECK(largest_difference(upscaled("cpu", {path}), expected) <= 1);
   CHECK(largest_difference(upscaled("cpu", {path, "--tile=3", "--half"}), expected) <= 1);
