@@ -28,7 +28,7 @@ weft::lazy<float> cut_out(const picture& source, span rows, span columns, const 
 }
 
 void enlarge_tile(const picture& source, span rows, span columns, const upscaler& method,
-                  const weft::device& dev, picture result) {
+                  const weft::device& dev, const picture& result) {
   const weft::lazy<float> large = method.enlarge(
       cut_out(source, rows.widened(method.margin), columns.widened(method.margin), dev));
   const picture pixels = weft::round_cast<std::uint8_t>(large * 255.0F);
