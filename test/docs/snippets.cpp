@@ -13,6 +13,7 @@ struct snippet {
   const char* printed;  // null if the page does not say
 };
 
+extern const std::vector<snippet> snippets;
 #include <snippets.inc>
 
 TEST_CASE("the manual's snippets run, and print what it says") {
