@@ -138,7 +138,7 @@ TEST_CASE("a queue has one device, which lets go of it in the end") {
 TEST_CASE("the caller's commands run in order with weft's, on a tensor's own buffer") {
   compute::command_queue queue(opencl_queue(opencl()));
   const tensor<float> x = doubled(ramp({4}, opencl()));
-  const auto [buffer, offset] = opencl_buffer(x.slice(0, 2, 4));
+  auto [buffer, offset] = opencl_buffer(x.slice(0, 2, 4));
   REQUIRE(offset == 2);
   const float written = 50;
   queue.enqueue_write_buffer_async(compute::buffer(buffer), 4 * 2, 4, &written);
@@ -264,7 +264,7 @@ TEST_CASE("kernels fit small groups and few arguments") {
   }
   const auto x = ramp({40, 33}, new_device());
   CHECK(matches(doubled(x), array_of(x) * 2));
-  CHECK(sum(x).item() == 1319 * 1320 / 2);
+  CHECK(sum(x).item() == 1319 * 660);
 }
 
 TEST_CASE("large transfers go through pinned memory, or directly where there is none") {
