@@ -15,6 +15,8 @@ DOCS = Path(__file__).resolve().parents[2] / "docs"
 
 def merged(runs: list[Results]) -> Results:
     """Later runs replace earlier ones, problem by problem."""
+    if len(devices := {run.labels["weft"] for run in runs if "weft" in run.labels}) > 1:
+        raise SystemExit(f"These results come from different devices: {', '.join(devices)}")
     total = Results(runs[-1].device, runs[-1].host, runs[-1].problems)
     for run in runs:
         total.labels |= run.labels
