@@ -52,12 +52,19 @@ class phrase {
     text += static_cast<const char*>(literal);
   }
 
+  template <class Number>
+  [[gnu::noinline]] static void append_number(std::string& text, Number value) {
+    std::array<char, 32> digits{};
+    text.append(digits.data(),
+                static_cast<std::size_t>(
+                    std::to_chars(digits.data(), digits.data() + 32, value).ptr - digits.data()));
+  }
+
   template <class T>
   static void append(std::string& text, const void* pointer) {
     const T& value = *static_cast<const T*>(pointer);
     if constexpr (std::is_arithmetic_v<T>) {
-      std::array<char, 32> digits{};
-      text.append(digits.data(), std::to_chars(digits.data(), digits.data() + 32, +value).ptr);
+      append_number<std::common_type_t<T, std::int64_t>>(text, value);
     } else if constexpr (has_text<T>) {
       append_text(text, value);
     } else {

@@ -111,16 +111,29 @@ class product_kernel {
     sums_slot_ = scratch_.reserve<W>(
         (blocks_.k.parts > 1 ? blocks_.m.largest() : band_rows + tile_rows) * columns);
 
+    packed_block_ = scratch_.reserve_note();
+
+    // Blocks are handed out in bands of rows, which a worker that is ahead can take over. Bands
+    // share their panels if k is one block, and otherwise have to be tall enough to pack their own.
     const index_t blocks_each = blocks_.m.parts * blocks_.n.parts;
-    const index_t count = size_.batches * blocks_each;
-    const division runs{count, 1, std::min(count, tasks_for(workers, time) * blocks_each)};
-    run_tasks(workers, runs.parts, scratch_, [&](index_t task, std::byte* memory) {
-      for (index_t item = runs[task].first; item < runs[task].end(); ++item) {
-        multiply_block(origin_of(item / blocks_each),
-                       blocks_.m[item % blocks_each / blocks_.n.parts],
-                       blocks_.n[item % blocks_.n.parts], memory);
-      }
-    });
+    const index_t least_rows = blocks_.k.parts == 1 || packed_b_ ? 3 * tile_rows : 16 * tile_rows;
+    const index_t bands =
+        std::clamp<index_t>(tasks_for(workers, time) / (size_.batches * blocks_each), 1,
+                            std::max<index_t>(size_.m / blocks_.m.parts / least_rows, 1));
+    run_items(time, size_.batches * blocks_each * bands, scratch_,
+              [&](index_t item, std::byte* memory) {
+                const index_t batch_number = item / bands / blocks_each;
+                const index_t within = item / bands % blocks_each;
+                const interval m = blocks_.m[within / blocks_.n.parts];
+                const interval band = division{m.count, tile_rows, bands}[item % bands];
+                const index_t panels_number =
+                    1 + batch_number * blocks_.n.parts + within % blocks_.n.parts;
+                const bool is_packed =
+                    std::exchange(*packed_block_.in(memory), panels_number) == panels_number &&
+                    blocks_.k.parts == 1;
+                multiply_block(origin_of(batch_number), {m.first + band.first, band.count},
+                               blocks_.n[within % blocks_.n.parts], is_packed, memory);
+              });
   }
 
   // All of a frozen B, one block of k after another.
@@ -147,11 +160,11 @@ class product_kernel {
     index_t unpacked_columns;
   };
 
-  panel_block panels_for(const plane& b, index_t rows, interval k, interval n,
+  panel_block panels_for(const plane& b, index_t rows, interval k, interval n, bool is_packed,
                          std::byte* memory) const {
     if (packed_b_) return {data_of<W>(*packed_b_, k.first * padded_n() + n.first * k.count), b, 0};
     panel_block made{panels_slot_.in(memory), b.from(k.first, n.first), 0};
-    if (k.count == 0) return made;
+    if (k.count == 0 || is_packed) return made;
     if (b.column_stride == 1 && rows >= tile_rows)
       made.unpacked_columns = n.count - n.count % tile_columns<W>;
     pack_panels(made.source.from(0, made.unpacked_columns), k.count,
@@ -159,7 +172,8 @@ class product_kernel {
     return made;
   }
 
-  void multiply_block(ints origin, interval m, interval n, std::byte* memory) const {
+  void multiply_block(ints origin, interval m, interval n, bool is_packed,
+                      std::byte* memory) const {
     const plane a = matrix_at(a_, origin).from(m.first, 0);
     const plane b = matrix_at(b_, origin);
     origin[row_axis()] = m.first;
@@ -171,7 +185,7 @@ class product_kernel {
 
     for (index_t part = 0; part < blocks_.k.parts; ++part) {
       const interval k = blocks_.k[part];
-      panel_block panels = panels_for(b, m.count, k, n, memory);
+      panel_block panels = panels_for(b, m.count, k, n, is_packed, memory);
       const bool finishes = !in_place && part == blocks_.k.parts - 1;
       for (index_t row = 0, band = 0; row < m.count;) {
         const index_t rows = panels.unpacked_columns > 0 ? tile_rows : strip_height(m.count - row);
@@ -229,6 +243,7 @@ class product_kernel {
   evaluator epilogue_;
   product_blocks blocks_{};
   ref<storage> packed_b_;
+  scratch_slot<index_t> packed_block_;
   scratch_slot<W> strip_slot_;
   scratch_slot<W> panels_slot_;
   scratch_slot<W> sums_slot_;

@@ -22,6 +22,8 @@ class short_cut {
       all_lie_alike &= input->shape() == destination.shape() &&
                        input->where.strides == destination.where.strides;
     }
+    if (all_lie_alike && try_whole_vectors(destination, count, *code.cpu, inputs, scalars))
+      return true;
     short_cut view(count);
     if (!all_lie_alike && !view.find_two_axes(destination.where)) return false;
     return view.run(destination, *code.cpu, inputs, scalars);
@@ -33,6 +35,32 @@ class short_cut {
   static constexpr int no_axis = 0;
 
   explicit short_cut(index_t count) : columns_(count) {}
+
+  static std::byte* start_of(const node& stored) {
+    return data_of<std::byte>(*stored.memory, stored.where.offset * size_of(stored.type));
+  }
+
+  // The commonest case needs nothing but the loop.
+  static bool try_whole_vectors(const node& destination, index_t count,
+                                const compiled_formula& code, std::span<const node_ref> inputs,
+                                const scalar_bits* scalars) {
+    if ((count & (code.lanes - 1)) != 0 || destination.type != code.result_mover->working)
+      return false;
+    const index_t size = size_of(destination.type);
+    std::byte* const target = start_of(destination);
+    std::array<stream, max_formula_inputs> streams;
+    stream* next = streams.data();
+    for (const node_ref& input : inputs) {
+      const std::byte* const source = start_of(*input);
+      const bool meets = std::less<>{}(source, target + count * size) &&
+                         std::less<>{}(target, source + count * size);
+      if (input->type != destination.type || (meets && source != target)) return false;
+      *next++ = {source, 0, size};
+    }
+    code.loop(streams.data(), scalars, {target, 0, false}, 1,
+              count >> std::countr_zero(to_size(code.lanes)));
+    return true;
+  }
 
   bool find_two_axes(const layout& where) {
     for (int axis = -where.rank(); axis < 0; ++axis) {
@@ -53,9 +81,8 @@ class short_cut {
                  ? 0
                  : where.strides.end()[axis];
     };
-    return {data_of<std::byte>(*stored.memory, where.offset * size_of(stored.type)),
-            stride_along(row_axis_), column_axis_ == no_axis ? 1 : stride_along(column_axis_),
-            stored.type};
+    return {start_of(stored), stride_along(row_axis_),
+            column_axis_ == no_axis ? 1 : stride_along(column_axis_), stored.type};
   }
 
   // For an input that is read where it lies. The others are copied before anything is written.
@@ -69,8 +96,8 @@ class short_cut {
            std::less<>{}(target.data, last);
   }
 
-  WEFT_INLINE bool run(const node& destination, const compiled_formula& code,
-                       std::span<const node_ref> inputs, const scalar_bits* scalars) const {
+  [[gnu::noinline]] bool run(const node& destination, const compiled_formula& code,
+                             std::span<const node_ref> inputs, const scalar_bits* scalars) const {
     alignas(64) std::array<std::byte, stack_bytes> buffers;
     index_t used = 0;
     const piece whole(rows_, columns_, code.lanes);
@@ -96,7 +123,7 @@ class short_cut {
     }
     whole.compute_into(target, false, {code, {streams.data(), inputs.size()}, scalars},
                        *code.result_mover, result_buffer);
-    destination.home->kernels_launched.fetch_add(1, std::memory_order_relaxed);
+
     return true;
   }
 

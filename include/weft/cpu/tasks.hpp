@@ -1,6 +1,8 @@
 // How a kernel cuts its work into tasks, and runs them with scratch memory for each worker.
 #pragma once
 
+#include <optional>
+
 #include <weft/cpu/backend.hpp>
 #include <weft/cpu/thread_pool.hpp>
 #include <weft/plan/variants.hpp>
@@ -55,9 +57,9 @@ inline int workers_for(double nanoseconds) {
 
 // Enough tasks that a slow or late worker holds nobody up for long, but none of them tiny.
 inline index_t tasks_for(int workers, double nanoseconds) {
-  constexpr double least_task = 50'000;
+  constexpr double least_task = 10'000;
   if (workers == 1) return 1;
-  return workers * static_cast<index_t>(std::clamp(nanoseconds / workers / least_task, 1.0, 16.0));
+  return workers * static_cast<index_t>(std::clamp(nanoseconds / workers / least_task, 1.0, 32.0));
 }
 
 inline bool should_bypass_caches(index_t result_bytes) {
@@ -82,19 +84,30 @@ class scratch_plan {
     return {std::exchange(bytes_, bytes_ + round_up(count * bytes_of<T>, 64) + 64)};
   }
 
+  // A word that starts as 0, in which a worker can note what its earlier tasks left in scratch.
+  scratch_slot<index_t> reserve_note() { return *(note_ = reserve<index_t>(1)); }
+
   index_t bytes() const { return bytes_; }
+
+  void prepare(std::byte* scratch) const {
+    if (note_) *note_->in(scratch) = 0;
+  }
 
  private:
   index_t bytes_ = 0;
+  std::optional<scratch_slot<index_t>> note_;
 };
 
 using task_body = void (*)(const void* context, index_t task, std::byte* scratch);
 
-[[gnu::noinline]] inline void run_erased_tasks(int workers, index_t tasks, index_t scratch_bytes,
+[[gnu::noinline]] inline void run_erased_tasks(int workers, index_t tasks, const scratch_plan& plan,
                                                task_body body, const void* context) {
   workers = static_cast<int>(std::min<index_t>(workers, tasks));
+  const index_t scratch_bytes = plan.bytes();
   storage scratch(host_backend::instance(), workers * scratch_bytes);
   if (scratch_bytes > 0) scratch.allocate();
+  for (int worker = 0; worker < workers; ++worker)
+    plan.prepare(data_of<std::byte>(scratch, worker * scratch_bytes));
   const auto run = [&](index_t task, int worker) {
     body(context, task, data_of<std::byte>(scratch, worker * scratch_bytes));
 #if defined(__x86_64__)
@@ -113,14 +126,16 @@ void run_tasks(int workers, index_t tasks, const scratch_plan& scratch, const Bo
   const task_body erased = [](const void* function, index_t task, std::byte* memory) {
     (*static_cast<const Body*>(function))(task, memory);
   };
-  run_erased_tasks(workers, tasks, scratch.bytes(), erased, &body);
+  run_erased_tasks(workers, tasks, scratch, erased, &body);
 }
 
 // As run_tasks, for `items` small pieces of work that are handed out in runs.
 template <class Body>
 void run_items(double nanoseconds, index_t items, const scratch_plan& scratch, const Body& body) {
   const int workers = workers_for(nanoseconds);
-  const division runs{items, 1, std::min(items, tasks_for(workers, nanoseconds))};
+  // Runs of unequal lengths would be unfair to the workers, unless they are long.
+  const index_t tasks = tasks_for(workers, nanoseconds);
+  const division runs{items, 1, items < 8 * tasks ? items : tasks};
   run_tasks(workers, runs.parts, scratch, [&](index_t task, std::byte* memory) {
     const interval run = runs[task];
     for (index_t item = run.first; item < run.end(); ++item) body(item, memory);

@@ -71,14 +71,16 @@ class thread_pool {
     callers_core_.store(current_core(), std::memory_order_relaxed);
     start_threads(helpers);
     job_ = work;
-    next_task_.store(1, std::memory_order_relaxed);
+    workers_ = helpers + 1;
+    for (int worker = 0; worker < workers_; ++worker)
+      shares_[to_size(worker)].next.store(first_task_of(worker), std::memory_order_relaxed);
     finished_.store(0, std::memory_order_relaxed);
     seats_.store(helpers);
     if (const int asleep = sleepers_.load(); threads_ - asleep < helpers) {
       const std::lock_guard lock(mutex_);
       for (int awake = threads_ - asleep; awake < helpers; ++awake) wake_.notify_one();
     }
-    work.run(work.context, 0, 0);
+
     take_tasks(0);
     const int seated = helpers - seats_.exchange(0);
     for (int spins = 0; finished_.load(std::memory_order_acquire) != seated;) relax(spins);
@@ -92,10 +94,20 @@ class thread_pool {
     }
   }
 
+  index_t first_task_of(int worker) const { return ceil_div(job_.tasks * worker, workers_); }
+
+  // A worker has its own run of tasks, so that a repeated job finds its data in the same caches.
+  // When that is done it helps with the others' runs, since cores differ in speed and load.
   void take_tasks(int worker) {
-    for (index_t task = 0;
-         (task = next_task_.fetch_add(1, std::memory_order_relaxed)) < job_.tasks;) {
-      job_.run(job_.context, task, worker);
+    for (int turn = 0; turn < workers_; ++turn) {
+      const int owner = (worker + turn) % workers_;
+      const index_t end = first_task_of(owner + 1);
+      std::atomic<index_t>& next = shares_[to_size(owner)].next;
+      while (turn == 0 || next.load(std::memory_order_relaxed) < end) {
+        const index_t task = next.fetch_add(1, std::memory_order_relaxed);
+        if (task >= end) break;
+        job_.run(job_.context, task, worker);
+      }
     }
   }
 
@@ -140,8 +152,13 @@ class thread_pool {
 
   static constexpr int eager_spins = 512;
 
+  struct alignas(64) task_run {
+    std::atomic<index_t> next{0};
+  };
+
+  std::array<task_run, most_threads> shares_;
   alignas(64) std::atomic<int> seats_{0};
-  std::atomic<index_t> next_task_{0};
+  int workers_ = 0;
   std::atomic<int> callers_core_{-1};
   job job_{};
   alignas(64) std::atomic<int> finished_{0};

@@ -26,8 +26,10 @@ struct leaves {
 inline void store_formula(const node& destination, const formula& code, const formula& copy,
                           const leaves& from) {
   if (!is_tracing() &&
-      cpu::short_cut::try_to_run(destination, code, from.inputs, from.scalars.data()))
+      cpu::short_cut::try_to_run(destination, code, from.inputs, from.scalars.data())) {
+    destination.home->kernels_launched.fetch_add(1, std::memory_order_relaxed);
     return;
+  }
   if (code.is_copy()) return evaluate_into(destination, *from.inputs[0], copy);
   // A node of the destination's shape is computed right there, so its own layout is never used.
   const layout where = from.shape == destination.shape()

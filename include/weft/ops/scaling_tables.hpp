@@ -22,8 +22,9 @@ struct source_position {
   index_t whole;
   double fraction;
 
-  static source_position of(double place) {
-    return {static_cast<index_t>(std::floor(place)), place - std::floor(place)};
+  static source_position of(exact_number place) {
+    return {static_cast<index_t>(std::floor(place)),
+            static_cast<double>(place - std::floor(place))};
   }
 
   // (a * b + c) / divisor, where c is no less than -divisor.
@@ -53,6 +54,11 @@ class position_stream {
     if (arithmetic_ == index_arithmetic::exact && axis_.factor == 0) {
       return source_position::of(2 * output, axis_.inputs,
                                  is_centred_ ? axis_.inputs - axis_.outputs : 0, 2 * axis_.outputs);
+    }
+    // A weight needs all its digits, far along an axis too. An index does not, and in double it
+    // falls as its factor was meant: 3 / 0.6 is 5.
+    if (arithmetic_ == index_arithmetic::exact && !is_nearest_) {
+      return source_position::of((exactly(output) + shift()) / axis_.factor - shift());
     }
     return source_position::of(scaled(static_cast<double>(output) + shift()) - shift());
   }

@@ -29,7 +29,7 @@ inline product_blocks block_product(index_t batches, index_t m, index_t n, index
       division::limited(k, 8, std::min<index_t>(block_size / (4 * tiles.columns), 1024));
   const index_t most_columns = block_size / std::max<index_t>(depth.largest(), 128);
   constexpr index_t most_rows = 1056;
-  const product_blocks fewest{division::limited(m, tiles.rows, most_rows),
+  const product_blocks fewest{division::limited(m, 1, most_rows),
                               division::limited(n, tiles.columns, most_columns), depth};
   if (workers == 1) return fewest;
 
@@ -50,7 +50,7 @@ inline product_blocks block_product(index_t batches, index_t m, index_t n, index
     const index_t others = batches * tried.n.parts;
     const index_t rounds = ceil_div(others * fewest.m.parts, workers);
     for (const index_t tasks : {rounds * workers, (rounds + 1) * workers}) {
-      tried.m.parts = std::clamp(tasks / others, fewest.m.parts, tried.m.grains());
+      tried.m.parts = std::clamp(tasks / others, fewest.m.parts, ceil_div(m, tiles.rows));
       if (time_of(tried) < time_of(best)) best = tried;
     }
   }
