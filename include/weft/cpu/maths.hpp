@@ -110,7 +110,9 @@ template <class W>
 WEFT_INLINE batch<W> exponential_term(const batch<W>& x) {
   constexpr index_t bias = split_exponential<W>::bias;
   constexpr W log2 = std::numbers::ln2_v<W>;
-  const split_exponential<W> parts(limited(x, -W{bias} * log2, W{bias + 1} * log2));
+  // Under -ffast-math a division by infinity gives NaN, so there the result stays finite.
+  constexpr W most_twos = __FINITE_MATH_ONLY__ != 0 ? bias - 2 : bias + 1;
+  const split_exponential<W> parts(limited(x, -W{bias} * log2, most_twos * log2));
   return parts.fraction * same_bits<batch<W>>(low_bits<bias>(parts.twos) << fraction_bits<W>);
 }
 
