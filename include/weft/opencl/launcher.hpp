@@ -7,6 +7,13 @@
 
 namespace weft::detail::opencl {
 
+struct logged_launch {
+  recipe kernel;
+  list<cl_mem> buffers;
+  list<scalar_bits> numbers;
+  index_t groups = 0;
+};
+
 class launcher {
  public:
   enum class purpose : std::uint8_t { run, describe };
@@ -22,6 +29,11 @@ class launcher {
   }
 
   void launch(const recipe& wanted, const kernel_arguments& arguments, index_t groups) {
+    if (log != nullptr) {
+      log->push_back({wanted, {}, {}, groups});
+      log->back().buffers.assign(arguments.buffers.begin(), arguments.buffers.end());
+      log->back().numbers.assign(arguments.numbers.begin(), arguments.numbers.end());
+    }
     if (!is_describing()) return dev.launch(wanted, arguments, groups);
     names_ += join({names_.empty() ? "" : ", ", wanted.name});
     sources_ += generate_source(wanted);
@@ -35,6 +47,7 @@ class launcher {
   std::string description() const { return names_ + '\n' + sources_; }
 
   device& dev;
+  list<logged_launch>* log = nullptr;  // if set, gets a copy of each launch
 
  private:
   purpose purpose_;

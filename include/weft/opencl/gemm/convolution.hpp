@@ -65,7 +65,7 @@ inline ref<storage> packed_weights(launcher& on, const window_set& windows,
   if (!weights.memory->frozen) return pack_weights(on, windows, weights);
   if (on.is_describing()) return on.scratch(0);
   cache_key key = packed_weights_key(weights, windows.geometry);
-  key.add({windows.padded_inputs, windows.is_channels_last ? 1 : 0});
+  key.add({windows.padded_inputs, flag(windows.is_channels_last)});
   return weights.memory->packed_forms.get<storage>(
       std::move(key), [&] { return pack_weights(on, windows, weights); });
 }
@@ -83,6 +83,7 @@ inline factor window_factor(const means& with, const window_set& windows, const 
           .reach = input_reach(input, geometry),
           .along_depth = true,
           .is_dense = is_dense,
+          .is_ragged = geometry.inputs_per_group % with.chunk() != 0,
           .piece = is_dense ? piece_of(with, input, misalignment, geometry.inputs_per_group) : 1,
           .source = texts::window_source};
 }
@@ -124,21 +125,25 @@ inline void run_implicit_gemm(launcher& on, const means& with, const pass& work,
       .columns = windows.phases * geometry.outputs_per_group,
       .depth = ceil_div(windows.total_taps * windows.padded_inputs, windows.count()),
       .a = window_factor(with, windows, input),
-      .b = {packed.get(), work.factors[1].type, windows.packed_elements, false, true, with.chunk()},
+      .b = {packed.get(), work.factors[1].type, windows.packed_elements, false, true, false,
+            with.chunk()},
       .lanes = visit.width,
       .adjacent_columns = windows.is_channels_last ? max_elements : windows.phases_along_x};
   ints positions{geometry.images};
   for (int axis = windows.first_axis; axis < spatial_rank; ++axis) {
     positions.push_back(windows.positions[to_size(axis)]);
   }
-  launch_core(on, sums, choose_schedule(on.dev, with, sums), [&](kernel_call& call) {
+  const schedule plan = choose_schedule(on.dev, with, sums);
+  // Without the test of the border, NVIDIA's compiler puts some portable readers on the stack.
+  const bool tests_border = plan.shape.by == engine::portable || has_border(windows);
+  launch_core(on, sums, plan, [&](kernel_call& call) {
     call.epilogue("store", work.epilogue, visit, sums.real);
     call.axes("position_at", positions, 0, rank_of(positions));
     windows.add_to(call, on);
     add_steps(call, windows, input);
     call.size("rows", sums.rows).divisor("groups", geometry.groups);
     call.divisor("padded_inputs", std::max<index_t>(windows.padded_inputs, 1));
-    call.define("HAS_BORDER", has_border(windows) || !on.dev.limits.is_gpu ? 1 : 0);
+    call.define("HAS_BORDER", flag(tests_border));
     call.text(texts::convolution_job);
   });
 }
@@ -163,7 +168,7 @@ inline void run_direct(launcher& on, const pass& work, const window_set& windows
   add_steps(call, windows, input);
   add_weights(call, windows, work.factors[1]);
   call.type("a_type", input.type).define("BLOCK", block);
-  call.define("HAS_ONE_INPUT", geometry.inputs_per_group == 1 ? 1 : 0).text(texts::direct);
+  call.define("HAS_ONE_INPUT", flag(geometry.inputs_per_group == 1)).text(texts::direct);
   launch_items(on, call, product(items));
 }
 
@@ -178,8 +183,7 @@ inline bool prefers_direct(const window_set& windows) {
 }
 
 inline void run_convolution(launcher& on, const means& with, pass& work) {
-  const convolution_geometry geometry =
-      arrange_convolution(work, with.has_tensor_cores() ? 128 : 64);
+  const convolution_geometry geometry = arrange_convolution(work, with.takes_halves() ? 128 : 64);
   const window_set windows(work, geometry, with.chunk());
   // Of the twelve forced variants, the first ten walk the tiles, and the last has wide offsets.
   constexpr int direct_variant = 10;

@@ -8,60 +8,73 @@ namespace weft::detail::opencl::gemm {
 
 // What the kernels call the properties of one factor.
 struct side_names {
-  const char *select, *data, *type, *bytes, *lines, *along_depth, *is_dense, *piece, *run, *pitch,
-      *tile_bytes;
+  const char *select, *data, *type, *bytes, *along_depth, *is_dense, *is_ragged, *piece;
+  const char *lines, *run, *pitch, *tile_bytes;
 };
 
-#define WEFT_SIDE_NAMES(side)                                                             \
-  side_names {                                                                            \
-    "#undef SIDE\n#define SIDE " side "\n", side "_data", side "_type", side "_BYTES",    \
-        side "_LINES", side "_ALONG_DEPTH", side "_IS_DENSE", side "_PIECE", side "_RUN", \
-        side "_PITCH", side "_TILE_BYTES"                                                 \
+#define WEFT_SIDE_NAMES(side)                                                                   \
+  side_names {                                                                                  \
+    "#undef SIDE\n#define SIDE " side "\n", side "_data", side "_type", side "_BYTES",          \
+        side "_ALONG_DEPTH", side "_IS_DENSE", side "_IS_RAGGED", side "_PIECE", side "_LINES", \
+        side "_RUN", side "_PITCH", side "_TILE_BYTES"                                          \
   }
 inline constexpr side_names a_names = WEFT_SIDE_NAMES("a");
 inline constexpr side_names b_names = WEFT_SIDE_NAMES("b");
 #undef WEFT_SIDE_NAMES
 
 inline void add_factor(kernel_call& call, const side_names& names, const factor& of,
-                       const tile& shape, int lines, int pitch, index_t tile_bytes) {
-  const bool is_plain = shape.level == portable_level;
-  // Longer runs would collide in the banks of a plain tile.
-  const int run = std::min({is_plain ? 4 : 8, shape.k / (is_plain ? 4 : 8), shape.group_size()});
+                       const tile& shape, const factor_tile& held) {
+  const bool is_plain = !takes_halves(shape.by);
   call.reads(names.data, *of.memory, of.type, of.reach).type(names.type, of.type);
-  call.define(names.bytes, size_of(of.type)).define(names.lines, lines);
-  call.define(names.along_depth, of.along_depth ? 1 : 0)
-      .define(names.is_dense, of.is_dense ? 1 : 0);
-  call.define(names.piece, of.piece).define(names.run, of.along_depth && of.is_dense ? run : 1);
-  call.define(names.pitch, pitch).define(names.tile_bytes, tile_bytes);
-  call.text(names.select).text(of.source);
-  call.text(is_plain ? texts::plain_tile : texts::swizzled_tile).text(texts::reader);
+  call.define(names.bytes, size_of(of.type)).define(names.piece, of.piece);
+  call.define(names.along_depth, flag(of.along_depth)).define(names.is_dense, flag(of.is_dense));
+  call.define(names.is_ragged, flag(of.is_ragged)).text(names.select).text(of.source);
+  if (is_plain) call.text(texts::plain_chunk);
+  if (shape.stages == 0) {
+    call.text(texts::block_reader);
+    return;
+  }
+  // Longer runs would collide in the banks of a plain tile.
+  const int run = std::min(
+      {is_plain && !shape.keeps_order() ? 4 : 8, shape.k / shape.chunk(), shape.group_size()});
+  call.define(names.lines, held.lines).define(names.run, of.along_depth && of.is_dense ? run : 1);
+  call.define(names.pitch, held.pitch).define(names.tile_bytes, held.bytes);
+  call.text(is_plain ? texts::plain_tile : texts::swizzled_tile).text(texts::tile_reader);
 }
 
 inline void add_tiling(kernel_call& call, const problem& work, const schedule& plan) {
-  constexpr index_t band_rows = 8;
+  const index_t band_rows = plan.shape.n >= 64 ? 8 : 1;
   const index_t row_tiles = ceil_div(work.rows, plan.shape.m);
   const index_t column_tiles = ceil_div(work.columns, plan.shape.n);
   call.define("TILE_M", plan.shape.m).define("TILE_N", plan.shape.n).define("BAND_ROWS", band_rows);
-  call.define("LANES", work.lanes).define("STORE_RUN", plan.local.store_run);
-  call.define("ROUND_ROWS", plan.local.round_rows);
+  call.define("LANES", work.lanes).define("STORE_RUN", plan.local.exchange.store_run);
+  call.define("ROUND_ROWS", plan.local.exchange.round_rows)
+      .define("EXCHANGE_PITCH", plan.local.exchange.pitch);
   call.size("row_tiles", row_tiles).divisor("tiles_per_job", row_tiles * column_tiles);
   call.divisor("tiles_per_band", band_rows * column_tiles).text(texts::tiling);
 }
 
-inline void add_inner_product(kernel_call& call, const tile& shape) {
+inline void add_accumulation(kernel_call& call, const problem& work, const schedule& plan) {
+  const tile& shape = plan.shape;
   call.define("TILE_K", shape.k).define("ITEM_M", shape.item_m).define("ITEM_N", shape.item_n);
-  call.define("SLICES", shape.slices).define("STAGES", shape.stages);
-  // The pattern of a swizzle is taken from the address.
-  call.define("LOCAL_ALIGNMENT", shape.level == wgmma_level ? 1024
-                                 : shape.level == mma_level ? 128
-                                                            : 32);
-  if (shape.level == portable_level) {
-    call.define("CHUNK", 4).text(texts::fma);
-    return;
+  call.define("SLICES", shape.slices).define("STAGES", shape.stages).define("CHUNK", shape.chunk());
+  if (shape.by == engine::portable) {
+    call.define("KEEPS_ORDER", flag(shape.keeps_order())).text(texts::item_sums);
+  } else {
+    call.define("TEAM_WARPS", shape.team_warps()).text(texts::teams);
+    call.text(takes_halves(shape.by) ? texts::warp_sums : texts::double_sums);
   }
-  call.define("CHUNK", 8).define("TEAM_WARPS", shape.team_warps()).text(texts::warp_sums);
-  call.text(shape.level == mma_level ? texts::mma : texts::wgmma);
-  
+  if (takes_halves(shape.by)) call.text(texts::copies);
+  add_factor(call, a_names, work.a, shape, plan.local.a);
+  add_factor(call, b_names, work.b, shape, plan.local.b);
+  if (shape.stages == 0) {
+    call.text(texts::unstaged);
+  } else {
+    call.text(shape.by == engine::wgmma ? texts::wgmma
+              : shape.by == engine::mma ? texts::mma
+                                        : texts::fma);
+    call.text(texts::staged);
+  }
 }
 
 // `add_job(call)` supplies the job's text, its sizes and the epilogue `store`.
@@ -79,22 +92,22 @@ void launch_core(launcher& on, const problem& work, const schedule& plan, const 
 
   kernel_call call(on, work.kernel_name);
   start(call);
-  add_factor(call, a_names, work.a, shape, shape.m, plan.local.a_pitch, plan.local.a_bytes);
-  add_factor(call, b_names, work.b, shape, shape.n, plan.local.b_pitch, plan.local.b_bytes);
-  add_inner_product(call, shape);
+  add_accumulation(call, work, plan);
+  // wgmma takes the pattern of a swizzle from the address.
+  call.define("LOCAL_ALIGNMENT", shape.by == engine::wgmma ? 1024 : 128);
   call.define("RESIDENT_GROUPS", shape.resident);
-  if (on.dev.may_use_ptx() && shape.needs_edited_ptx()) call.rewritten_by(with_edited_ptx);
-  call.define("EXCHANGE_PITCH", plan.local.exchange_pitch).define("LOCAL_BYTES", plan.local.bytes);
-  call.define("IS_SPLIT", is_split ? 1 : 0).text(texts::core);
+  if (on.dev.may_use_ptx()) call.rewritten_by(with_edited_ptx);
+  call.define("LOCAL_BYTES", plan.local.bytes);
+  call.define("IS_SPLIT", flag(is_split)).text(texts::core);
   ref<storage> partial;
   if (is_split) {
     partial = on.scratch(partial_sums * size_of(work.real));
     call.writes("partial", *partial, work.real, partial_sums).divisor("parts", plan.parts);
   }
   call.launch(tiles * plan.parts, shape.group_size());
-  constexpr std::array level_names{"portable", "mma", "wgmma"};
-  on.remark(
-      {level_names[to_size(shape.level)], ", ", shape.m, "x", shape.n, "x", shape.k, " tiles"});
+  constexpr std::array engine_names{"portable", "mma in double", "mma", "wgmma"};
+  on.remark({engine_names[static_cast<std::size_t>(shape.by)], ", ", shape.m, "x", shape.n, "x",
+             shape.k, " tiles"});
   if (!is_split) return;
 
   kernel_call combine(on, "combine_parts");

@@ -8,16 +8,21 @@
 
 namespace weft::detail::opencl::gemm {
 
-// What a compute capability promises, the best first.
-inline list<means> promised_means(int capability, int highest_level, const means& portable) {
+// What a compute capability promises for factors of `type`, the best first.
+inline list<means> promised_means(int capability, int cap, dtype type, const means& portable) {
+  // The driver reports 48 KiB of local memory, but may give a static array more.
+  constexpr index_t roomy = 96 << 10;
+  constexpr index_t roomiest = 200 << 10;
   list<means> promised;
-  if (capability == 90 && highest_level >= wgmma_level)
-    promised.push_back({wgmma_level, 200 << 10});
-  if (capability >= 80 && highest_level >= mma_level) {
-    // The driver reports 48 KiB of local memory, but may give a static array more.
-    promised.push_back({mma_level, 96 << 10});
-    promised.push_back({mma_level, portable.local_bytes});
+  if (capability < 80 || cap < mma_level) return promised;
+  if (type != dtype::f16) {
+    // Most other cards are slow in double.
+    if (capability == 90) promised.push_back({engine::double_mma, roomy});
+    return promised;
   }
+  if (capability == 90 && cap >= wgmma_level) promised.push_back({engine::wgmma, roomiest});
+  promised.push_back({engine::mma, roomy});
+  promised.push_back({engine::mma, portable.local_bytes});
   return promised;
 }
 
@@ -33,7 +38,7 @@ class trial_product {
     return (depth * 71 + column * column) % 11 - 5;
   }
 
-  // By the level's first tile, which takes the most local memory.
+  // By the engine's largest tile.
   static std::vector<float> computed(device& dev, const means& with) {
     const ref<storage> a = upload(dev, m, k, a_at);
     const ref<storage> b = upload(dev, k, n, b_at);
@@ -46,11 +51,8 @@ class trial_product {
                     operand{b.get(), dtype::f16, 0, {n, 1}}};
     work.epilogue = storing({d.get(), dtype::f32, 0, {n, 1}}, {m, n});
     const problem trial = product_problem(with, work, {0, 1, m, n, k}, dtype::f32);
-    const std::span<const tile> tiles = tiles_of(with);
-    const auto first = std::find_if(tiles.begin(), tiles.end(),
-                                    [&](const tile& each) { return each.level == with.level; });
     launcher on(dev, launcher::purpose::run);
-    launch_product(on, work, trial, fastest_schedule(dev, with, trial, {first, 1}));
+    launch_product(on, work, trial, make_schedule(with, trial, tiles_of(with).front(), 1));
     dev.download(d->buffer(), 0, sums.data(), m * n * bytes_of<float>);
     return sums;
   }
@@ -98,8 +100,8 @@ means first_proven(const list<means>& promised, const means& portable, const Com
   return portable;
 }
 
-// For products of half by half. The trial runs once for each device and cap.
-inline means means_for_halves(device& dev, int capability) {
+// `type` is f16 if both factors are, and else f32. The trial runs once for each device and cap.
+inline means proven_means(device& dev, int capability, dtype type) {
   struct finding : counted {
     explicit finding(means proven) : found(proven) {}
     means found;
@@ -108,10 +110,10 @@ inline means means_for_halves(device& dev, int capability) {
   const int cap = level_cap();
   if (capability < 80 || cap == portable_level) return portable;
   cache_key key;
-  key.add({capability, cap});
+  key.add({capability, cap, size_of(type)});
   const auto prove = [&] {
     return make_ref<finding>(
-        first_proven(promised_means(capability, cap, portable), portable,
+        first_proven(promised_means(capability, cap, type, portable), portable,
                      [&](const means& with) { return trial_product::computed(dev, with); }));
   };
   return dev.findings.get<finding>(std::move(key), prove)->found;

@@ -6,19 +6,30 @@
 
 namespace weft::detail::opencl::gemm {
 
-// The inner products that may be used, and the local memory that a group may take.
+// What does the multiplying. The last three are tensor cores, and the last two take only halves.
+enum class engine : std::uint8_t { portable, double_mma, mma, wgmma };
+
+constexpr bool takes_halves(engine of) {
+  return of >= engine::mma;
+}
+
+// How many elements of a factor an item moves together.
+constexpr int chunk_for(engine of) {
+  return takes_halves(of) ? 8 : 4;
+}
+
+// The best engine that a pass may use, and the local memory that a group may take.
 struct means {
-  int level;
+  engine best;
   index_t local_bytes;
 
-  bool has_tensor_cores() const { return level > portable_level; }
-  // How many elements of a factor an item moves together.
-  int chunk() const { return has_tensor_cores() ? 8 : 4; }
+  bool takes_halves() const { return gemm::takes_halves(best); }
+  int chunk() const { return chunk_for(best); }
 };
 
 inline means portable_means(const device& dev) {
   // Some drivers keep a few bytes for themselves.
-  return {portable_level, std::min<index_t>(dev.limits.local_bytes, 48 << 10) - 64};
+  return {engine::portable, std::min<index_t>(dev.limits.local_bytes, 48 << 10) - 64};
 }
 
 // How a factor is read.
@@ -28,6 +39,7 @@ struct factor {
   index_t reach;     // no element from here on is read
   bool along_depth;  // chunks run along the sum, and not across lines
   bool is_dense;     // a chunk's elements are adjacent
+  bool is_ragged;    // the last chunk is not whole
   int piece;         // how many of them one access moves
   const char* source = texts::matrix_source;
 };
@@ -52,8 +64,12 @@ inline int piece_of(const means& with, const operand& of, index_t misalignment, 
   misalignment |= of.memory->byte_offset_in_parent / size_of(of.type) | with.chunk();
   const auto aligned = static_cast<int>(misalignment & -misalignment);
   // Only copies for tensor cores can stop within a piece.
-  if (with.has_tensor_cores()) return aligned;
+  if (with.takes_halves()) return aligned;
   return aligned == with.chunk() && extent % aligned == 0 ? aligned : 1;
+}
+
+constexpr index_t flag(bool is_set) {
+  return is_set ? 1 : 0;
 }
 
 inline std::span<const index_t> span_of(const ints& values) {
@@ -62,7 +78,7 @@ inline std::span<const index_t> span_of(const ints& values) {
 
 // Starts a kernel that sums in `real`.
 inline void add_common(kernel_call& call, const device& dev, dtype real) {
-  call.define("IS_GPU", dev.limits.is_gpu ? 1 : 0).define("REAL_BYTES", size_of(real));
+  call.define("IS_GPU", flag(dev.limits.is_gpu)).define("REAL_BYTES", size_of(real));
   call.text(texts::common);
 }
 

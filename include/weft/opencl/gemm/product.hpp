@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weft/opencl/gemm/core.hpp>
+#include <weft/opencl/gemm/realign.hpp>
 #include <weft/plan/product.hpp>
 
 namespace weft::detail::opencl::gemm {
@@ -18,7 +19,13 @@ inline void transpose_product(pass& work, product_geometry& geometry) {
   std::swap(geometry.m, geometry.n);
 }
 
-// `shape` is [batch..., rows, columns], and `depth_axis` is -1 or -2.
+// `depth_axis` is -1 for a and -2 for b.
+inline ints factor_shape(const pass& work, const product_geometry& geometry, int depth_axis) {
+  ints shape = work.epilogue.shape;
+  shape[depth_axis] = std::max<index_t>(geometry.k, 1);
+  return shape;
+}
+
 inline factor matrix_factor(const means& with, const operand& of, const ints& shape,
                             int depth_axis) {
   const int line_axis = -3 - depth_axis;
@@ -36,15 +43,13 @@ inline factor matrix_factor(const means& with, const operand& of, const ints& sh
           .reach = range_of(shape, of.strides, of.offset).last,
           .along_depth = along_depth,
           .is_dense = is_dense,
+          .is_ragged = shape[chunk_axis] % with.chunk() != 0,
           .piece = is_dense ? piece_of(with, of, misalignment, shape[chunk_axis]) : 1};
 }
 
 inline problem product_problem(const means& with, const pass& work,
                                const product_geometry& geometry, dtype real) {
   const fused_work& epilogue = work.epilogue;
-  ints a_shape = epilogue.shape;
-  ints b_shape = epilogue.shape;
-  a_shape[-1] = b_shape[-2] = std::max<index_t>(geometry.k, 1);
   const bool stores_fours =
       geometry.n % 4 == 0 &&
       spacing_of(work.destination(), epilogue.shape, {epilogue.rank() - 1, 4}) == spacing::aligned;
@@ -54,8 +59,8 @@ inline problem product_problem(const means& with, const pass& work,
           .rows = geometry.m,
           .columns = geometry.n,
           .depth = geometry.k,
-          .a = matrix_factor(with, work.factors[0], a_shape, -1),
-          .b = matrix_factor(with, work.factors[1], b_shape, -2),
+          .a = matrix_factor(with, work.factors[0], factor_shape(work, geometry, -1), -1),
+          .b = matrix_factor(with, work.factors[1], factor_shape(work, geometry, -2), -2),
           .lanes = stores_fours ? 4 : 1,
           .adjacent_columns = max_elements};
 }
@@ -82,7 +87,18 @@ inline void run_product(launcher& on, const means& with, pass& work) {
   if (geometry.m > 1 && (geometry.n == 1 || magnitude(strides[-2]) < magnitude(strides[-1]))) {
     transpose_product(work, geometry);
   }
-  const problem sums = product_problem(with, work, geometry, working_type(work.heavy->type));
+  const dtype real = working_type(work.heavy->type);
+  problem sums = product_problem(with, work, geometry, real);
+  ref<storage> a_copy;
+  ref<storage> b_copy;
+  if (with.takes_halves() && geometry.k > 0) {
+    const int last = work.epilogue.rank() - 1;
+    a_copy = realign(on, work.factors[0], factor_shape(work, geometry, -1), sums.a,
+                     sums.a.along_depth ? last : last - 1, geometry.n);
+    b_copy = realign(on, work.factors[1], factor_shape(work, geometry, -2), sums.b,
+                     sums.b.along_depth ? last - 1 : last, geometry.m);
+    if (a_copy || b_copy) sums = product_problem(with, work, geometry, real);
+  }
   launch_product(on, work, sums, choose_schedule(on.dev, with, sums));
 }
 

@@ -10,20 +10,22 @@
 namespace weft::detail::opencl::gemm {
 
 // The driver compiles for sm_90, which lacks wgmma. This changes the target to sm_90a, and
-// uncomments the instructions that kernels/wgmma.cl hid.
-inline void enable_wgmma(std::string& ptx) {
+// uncomments the instructions that kernels/wgmma.cl hid. Says whether there were any.
+inline bool enable_wgmma(std::string& ptx) {
   constexpr std::string_view target = ".target sm_90";
   constexpr std::string_view hidden = "// sm_90a: ";
   const std::size_t found = ptx.find(target);
-  if (found == std::string::npos || ptx.find(hidden) == std::string::npos) return;
+  if (found == std::string::npos || ptx.find(hidden) == std::string::npos) return false;
   if (ptx[found + target.size()] != 'a') ptx.insert(found + target.size(), "a");
   for (std::size_t at = 0; (at = ptx.find(hidden, at)) != std::string::npos;) {
     ptx.erase(at, hidden.size());
   }
+  return true;
 }
 
-// Left to itself, the assembler may take a few registers too many for another group to fit. This
-// moves the directive that kernels/core.cl left as a comment to the kernel's head.
+// Left to itself, the assembler takes a few registers too many for another group to fit, or saves
+// some by putting loads off. This tells it how many groups to make room for, by moving the
+// directive that kernels/core.cl left as a comment to the kernel's head.
 inline void limit_registers(std::string& ptx) {
   const std::size_t comment = ptx.find(".minnctapersm");
   const std::size_t head = ptx.find(".reqntid");
@@ -34,12 +36,17 @@ inline void limit_registers(std::string& ptx) {
 [[gnu::cold]] inline compute::program with_edited_ptx(const compute::program& built) {
   const std::vector<unsigned char> binary = built.binary();
   std::string ptx(binary.begin(), binary.end());
-  enable_wgmma(ptx);
+  const bool has_wgmma = enable_wgmma(ptx);
   limit_registers(ptx);
-  compute::program loaded = compute::program::create_with_binary(
-      reinterpret_cast<const unsigned char*>(ptx.data()), ptx.size(), built.get_context());
-  check("gemm", clBuildProgram(loaded.get(), 0, nullptr, "", nullptr, nullptr));
-  return loaded;
+  try {
+    compute::program loaded = compute::program::create_with_binary(
+        reinterpret_cast<const unsigned char*>(ptx.data()), ptx.size(), built.get_context());
+    check("gemm", clBuildProgram(loaded.get(), 0, nullptr, "", nullptr, nullptr));
+    return loaded;
+  } catch (const std::exception&) {
+    if (has_wgmma) throw;
+    return built;  // which is right too, if slower
+  }
 }
 
 }  // namespace weft::detail::opencl::gemm

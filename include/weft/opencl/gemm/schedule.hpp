@@ -3,82 +3,92 @@
 
 #include <limits>
 
-#include <weft/opencl/gemm/tiles.hpp>
+#include <weft/opencl/gemm/local_layout.hpp>
 
 namespace weft::detail::opencl::gemm {
 
 struct schedule {
   tile shape;
-  tile_layout local;
+  local_layout local;
   index_t parts;  // above 1, partial sums go through scratch memory to a second kernel
 };
 
+// ceil_div by a power of two, since a choice takes dozens.
+inline index_t pieces_of(index_t extent, int piece) {
+  return (extent + piece - 1) >> std::countr_zero(static_cast<unsigned>(piece));
+}
+
 inline index_t tile_count(const problem& work, const tile& shape) {
-  return work.jobs * ceil_div(work.rows, shape.m) * ceil_div(work.columns, shape.n);
+  return work.jobs * pieces_of(work.rows, shape.m) * pieces_of(work.columns, shape.n);
 }
 
-// Roughly, in cycles.
+// In cycles: the work of the busiest compute unit, and the waits that its groups cannot hide.
 inline double duration(const problem& work, const tile& shape, index_t parts, index_t units) {
-  constexpr double step_latency = 600;
-  constexpr double second_launch = 9000;
-  const index_t groups_per_unit = ceil_div(tile_count(work, shape) * parts, units);
-  const auto steps = static_cast<double>(ceil_div(work.depth, shape.k * parts));
+  constexpr double start_and_finish = 2000;
+  constexpr double second_launch = 4500;
+  const index_t load = ceil_div(tile_count(work, shape) * parts, units);
+  const auto groups = static_cast<double>(load);
+  const auto waves = static_cast<double>(ceil_div(load, shape.resident));
+  const auto steps = static_cast<double>(ceil_div(pieces_of(work.depth, shape.k), parts));
   const double sums = shape.m * shape.n;
-  const double busy = static_cast<double>(groups_per_unit) *
-                      (steps * sums * shape.k / shape.rate + sums * shape.slices / 8);
-  const double waiting = static_cast<double>(ceil_div(groups_per_unit, shape.resident)) *
-                         (steps / std::max(shape.stages - 1, 1) + 2) * step_latency;
-  return std::max(busy, waiting) + std::min(busy, waiting) / 4 + (parts > 1 ? second_launch : 0);
+  const double gathering = work.a.piece == 1 ? shape.m * shape.k / 32.0 : 0;
+  const double storing = sums * (0.05 * shape.slices + 0.6 / work.lanes + (parts > 1 ? 0.25 : 0));
+  return groups * (steps * (sums * shape.k / shape.rate + gathering) + storing) +
+         waves * (steps * shape.latency + start_and_finish) + (parts > 1 ? second_launch : 0);
 }
 
-inline std::optional<schedule> fit(const device& dev, const means& with, const problem& work,
-                                   tile shape) {
-  if (shape.level > with.level || dev.group_size(shape.group_size()) < shape.group_size())
-    return {};
+inline bool can_run(const device& dev, const problem& work, const tile& shape) {
   // A factor that passes through registers has to share them with the sums.
-  if (with.has_tensor_cores() && shape.n > 128 && work.b.piece == 1) return {};
-  const std::optional<tile_layout> local = lay_out(shape, work, with.local_bytes);
-  if (!local) return {};
-  return schedule{shape, *local, 1};
+  if (shape.n > 128 && work.b.piece == 1) return false;
+  return dev.group_size(shape.group_size()) == shape.group_size();
 }
 
-// Parts only fill idle compute units, so their scratch memory is bounded by a wave of tiles.
-inline schedule fastest_schedule(const device& dev, const means& with, const problem& work,
-                                 std::span<const tile> tiles) {
+inline schedule make_schedule(const means& with, const problem& work, tile shape, index_t parts) {
+  // Doubles take twice the registers.
+  if (work.real == dtype::f64) shape.resident = std::max(shape.resident / 2, 1);
+  const local_layout local = lay_out(shape, work, with.local_bytes);
+  return {shape, local, parts};
+}
+
+// Parts only fill idle compute units, so their scratch memory is bounded by one wave of tiles.
+inline schedule fastest_schedule(const device& dev, const means& with, const problem& work) {
   const index_t units = dev.limits.compute_units;
-  std::optional<schedule> best;
+  const tile* best = nullptr;
+  index_t best_parts = 1;
   double least = std::numeric_limits<double>::infinity();
-  for (const tile& shape : tiles) {
-    const index_t most_parts =
-        std::min(units * shape.resident / tile_count(work, shape), work.depth / (2 * shape.k));
-    for (const index_t parts : {index_t{1}, most_parts / 2, most_parts}) {
-      if (parts < 1) continue;
-      const double cycles = duration(work, shape, parts, units);
-      if (cycles >= least) continue;
-      const std::optional<schedule> fitted = fit(dev, with, work, shape);
-      if (!fitted) break;
-      least = cycles;
-      best = fitted;
-      best->parts = parts;
-    }
+  const auto consider = [&](const tile& shape, index_t parts) {
+    const double cycles = duration(work, shape, parts, units);
+    if (cycles >= least) return;
+    least = cycles;
+    best = &shape;
+    best_parts = parts;
+  };
+  for (const tile& shape : tiles_of(with)) {
+    if (!can_run(dev, work, shape)) continue;
+    consider(shape, 1);
+    const index_t most_parts = std::min(units * shape.resident / tile_count(work, shape),
+                                        pieces_of(work.depth, shape.k) / 2);
+    if (most_parts >= 2) consider(shape, most_parts);
+    if (most_parts >= 4) consider(shape, most_parts / 2);
   }
-  if (!best)
+  if (best == nullptr) {
     fail<device_error>({work.kernel_name, ": no tile fits the limits of ", dev.about.name});
-  return *best;
+  }
+  return make_schedule(with, work, *best, best_parts);
 }
 
 inline schedule choose_schedule(const device& dev, const means& with, const problem& work) {
   const std::span<const tile> tiles = tiles_of(with);
-  const auto count = static_cast<int>(tiles.size());
-  const int wanted = choose_variant(dev.limits.is_gpu ? count : cpu_tile, count);
-  if (wanted < count) {
-    if (std::optional<schedule> fitted = fit(dev, with, work, tiles[to_size(wanted)])) {
-      const bool is_split = choose_variant(0, 3) == 1 && tile_count(work, fitted->shape) < 1024;
-      fitted->parts = is_split ? 3 : 1;
-      return *fitted;
-    }
+  const int forced = choose_variant(natural_variant, static_cast<int>(tiles.size()));
+  if (forced != natural_variant && can_run(dev, work, tiles[to_size(forced)])) {
+    const tile& shape = tiles[to_size(forced)];
+    const bool is_split = choose_variant(0, 3) == 1 && tile_count(work, shape) < 1024;
+    return make_schedule(with, work, shape, is_split ? 3 : 1);
   }
-  return fastest_schedule(dev, with, work, tiles);
+  if (!dev.limits.is_gpu && can_run(dev, work, cpu_tile)) {
+    return make_schedule(with, work, cpu_tile, 1);
+  }
+  return fastest_schedule(dev, with, work);
 }
 
 }  // namespace weft::detail::opencl::gemm

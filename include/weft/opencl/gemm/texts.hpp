@@ -21,29 +21,53 @@ inline constexpr const char* matrix_source =
 inline constexpr const char* window_source =
 #include <weft/opencl/gemm/kernels/window_source.cl>
     ;
+inline constexpr const char* tiling =
+#include <weft/opencl/gemm/kernels/tiling.cl>
+    ;
+inline constexpr const char* item_sums =
+#include <weft/opencl/gemm/kernels/item_sums.cl>
+    ;
+inline constexpr const char* teams =
+#include <weft/opencl/gemm/kernels/teams.cl>
+    ;
+inline constexpr const char* double_sums =
+#include <weft/opencl/gemm/kernels/double_sums.cl>
+    ;
+inline constexpr const char* warp_sums =
+#include <weft/opencl/gemm/kernels/warp_sums.cl>
+    ;
+inline constexpr const char* plain_chunk =
+#include <weft/opencl/gemm/kernels/plain_chunk.cl>
+    ;
+inline constexpr const char* block_reader =
+#include <weft/opencl/gemm/kernels/block_reader.cl>
+    ;
+inline constexpr const char* unstaged =
+#include <weft/opencl/gemm/kernels/unstaged.cl>
+    ;
+inline constexpr const char* copies =
+#include <weft/opencl/gemm/kernels/copies.cl>
+    ;
 inline constexpr const char* plain_tile =
 #include <weft/opencl/gemm/kernels/plain_tile.cl>
     ;
 inline constexpr const char* swizzled_tile =
 #include <weft/opencl/gemm/kernels/swizzled_tile.cl>
     ;
-inline constexpr const char* reader =
-#include <weft/opencl/gemm/kernels/reader.cl>
-    ;
-inline constexpr const char* tiling =
-#include <weft/opencl/gemm/kernels/tiling.cl>
+inline constexpr const char* tile_reader =
+#include <weft/opencl/gemm/kernels/tile_reader.cl>
     ;
 inline constexpr const char* fma =
 #include <weft/opencl/gemm/kernels/fma.cl>
-    ;
-inline constexpr const char* warp_sums =
-#include <weft/opencl/gemm/kernels/warp_sums.cl>
     ;
 inline constexpr const char* mma =
 #include <weft/opencl/gemm/kernels/mma.cl>
     ;
 inline constexpr const char* wgmma =
 #include <weft/opencl/gemm/kernels/wgmma.cl>
+    ;
+inline constexpr const char* staged =
+#include <weft/opencl/gemm/kernels/staged.cl>
     ;
 inline constexpr const char* core =
 #include <weft/opencl/gemm/kernels/core.cl>

@@ -1,7 +1,8 @@
-// The shapes of tile that the core can have, and how one of them lies in local memory.
+// The shapes of tile that the core can have.
 #pragma once
 
-#include <optional>
+#include <array>
+#include <span>
 
 #include <weft/opencl/gemm/problem.hpp>
 
@@ -9,97 +10,70 @@ namespace weft::detail::opencl::gemm {
 
 // All sizes are powers of two.
 struct tile {
-  int level;
+  engine by;
   int m, n, k;
-  int item_m, item_n;  // the sums of one item, or on tensor cores of one warp or team of four
+  int item_m, item_n;  // the sums of one item, or on tensor cores of one team of warps
   int slices;          // sets of items that share the depth of each step
-  int stages;
-  // Multiply-adds in a cycle of a busy compute unit, and how many groups fit on one.
-  int rate, resident;
+  int stages;          // in local memory, which 0 bypasses
+  int resident;        // how many groups a compute unit should hold
+  int rate;            // multiply-adds in a cycle of a busy compute unit
+  int latency;         // the cycles of one step, when nothing else runs
 
-  int team_warps() const { return level == wgmma_level ? 4 : 1; }
-  bool needs_edited_ptx() const { return level == wgmma_level || m * n * slices >= 64 * group_size(); }
+  int chunk() const { return chunk_for(by); }
+  int team_warps() const { return by == engine::wgmma ? 4 : 1; }
   int group_size() const {
-    return m / item_m * (n / item_n) * slices * (level == portable_level ? 1 : 32 * team_warps());
+    return m / item_m * (n / item_n) * slices * (by == engine::portable ? 1 : 32 * team_warps());
   }
+  // With many slices, each item reads too little for a transposed tile to pay.
+  bool keeps_order() const { return slices >= 8 && k >= 4 * slices; }
 };
 
+// The better engines come first. Rates and latencies are fitted to timings on an H100, and
+// elsewhere only their proportions matter.
 // clang-format off
-inline constexpr std::array portable_tiles{
-    //                    m    n    k  item   slices stages rate resident
-    tile{portable_level, 128, 128,  16,  8,  8,   1,   2,    88,  2},
-    tile{portable_level, 128,  64,  16,  8,  8,   1,   2,    80,  3},
-    tile{portable_level,  64,  64,  32,  8,  8,   4,   2,    72,  2},
-    tile{portable_level, 128,  16,  32,  4,  4,   2,   2,    36,  4},
-    tile{portable_level,  32,  32,  64,  4,  4,   4,   2,    44,  4},
-    tile{portable_level,  16,  16, 128,  4,  4,  16,   2,    28,  4},
-    tile{portable_level,   4,  16, 512,  4,  4,  64,   1,    12,  4},
-    tile{portable_level,  32,  32,  16,  4,  4,   1,   2,    40,  8},
-    tile{portable_level,   4,   4,   4,  4,  4,   1,   2,     1,  8},
+inline constexpr std::array general_tiles{
+    //                         m    n    k  item     slices stages resident rate latency
+    tile{engine::double_mma,  64,  64,  32, 32,  32,    2,    0,    2,     178, 1150},
+    tile{engine::double_mma,  64,  64,  16, 32,  32,    1,    0,    4,     134,  860},
+    tile{engine::double_mma,  64,  16,  64, 32,  16,    2,    0,    4,     127,  860},
+    tile{engine::double_mma,  32,  32, 128, 32,  32,    8,    0,    2,     168, 1010},
+    tile{engine::double_mma,  16,  32, 256, 16,  32,   16,    0,    1,     104,  400},
+    tile{engine::double_mma,  16,  16, 128, 16,  16,    4,    0,    4,     130,  710},
+    tile{engine::double_mma,  16,  16, 512, 16,  16,    8,    0,    2,      83,  940},
+    tile{engine::portable,   128,  64,  16,  8,   8,    1,    2,    3,     103,  560},
+    tile{engine::portable,   128,  32,  16,  8,   4,    1,    2,    3,      92,  520},
+    tile{engine::portable,   128,  16,  32,  4,   4,    2,    2,    2,      61,  400},
+    tile{engine::portable,    64,  32,  32,  8,   4,    2,    2,    4,      82,  540},
+    tile{engine::portable,    16,  32, 128,  4,   4,    8,    1,    2,      75,  390},
+    tile{engine::portable,    16,  16, 128,  4,   4,   16,    2,    2,      59,  310},
+    tile{engine::portable,     4,  16, 512,  4,   4,   64,    0,    2,      42,  520},
+    // For devices that allow only small groups.
+    tile{engine::portable,    32,  32,  16,  4,   4,    1,    2,    8,      30,  900},
+    tile{engine::portable,     4,   4,   4,  4,   4,    1,    0,    8,       1,  900},
 };
 
-inline constexpr std::array tensor_core_tiles{
-    tile{mma_level,      128, 128,  32, 64, 32,   1,   4,   800,  2},
-    tile{mma_level,       64,  64,  64, 32, 32,   1,   3,   500,  4},
-    tile{mma_level,      128,  16,  64, 32, 16,   1,   3,   250,  4},
-    tile{mma_level,       32,  32, 128, 32, 16,   4,   4,   250,  3},
-    tile{mma_level,       16,  16, 256, 16, 16,   8,   4,   130,  3},
-    tile{wgmma_level,    128, 256,  64, 64, 256,  1,   4,  1500,  1},
-    tile{wgmma_level,    128, 128,  64, 64, 128,  1,   3,  1200,  2},
-    tile{wgmma_level,    128,  64,  64, 64, 64,   1,   4,   800,  2},
+inline constexpr std::array half_tiles{
+    tile{engine::wgmma,      128, 256,  64, 64, 256,    1,    4,    1,    1450,  400},
+    tile{engine::wgmma,      128, 128,  64, 64, 128,    1,    3,    2,    2450, 1220},
+    tile{engine::wgmma,      128,  64,  64, 64,  64,    1,    4,    2,     940,  320},
+    tile{engine::wgmma,       64,  64,  64, 64,  64,    1,    4,    3,     690,  150},
+    tile{engine::mma,        128, 128,  32, 64,  32,    1,    4,    2,     750,  710},
+    tile{engine::mma,        128,  32,  32, 32,  32,    1,    4,    4,     520,  320},
+    tile{engine::mma,         64,  64,  64, 32,  32,    1,    3,    4,     490,  300},
+    tile{engine::mma,         64,  16, 128, 16,  16,    2,    4,    2,     240,  230},
+    tile{engine::mma,         32,  32, 128, 32,  16,    4,    4,    3,     450,  260},
+    tile{engine::mma,         16,  16, 256, 16,  16,    8,    4,    3,     130,  270},
 };
+
+// On a CPU one tile does for every shape, so that few programs are built.
+inline constexpr tile cpu_tile{engine::portable, 32, 32, 16, 4, 4, 1, 2, 1, 1, 1};
 // clang-format on
 
 inline std::span<const tile> tiles_of(const means& with) {
-  if (with.has_tensor_cores()) return tensor_core_tiles;
-  return portable_tiles;
-}
-
-// On a CPU one tile does for every shape, so that few programs are built.
-inline constexpr int cpu_tile = 7;
-
-struct tile_layout {
-  int a_pitch, b_pitch;  // between the rows of a plain tile, in elements
-  index_t a_bytes, b_bytes;
-  int store_run;
-  int exchange_pitch;
-  int round_rows;
-  index_t bytes;
-};
-
-// Takes stages and depth from `shape` until it fits. Fails if that is not enough.
-inline std::optional<tile_layout> lay_out(tile& shape, const problem& work, index_t local_bytes) {
-  const bool is_plain = shape.level == portable_level;
-  // Padding spreads the stores of a transposed chunk over the banks.
-  const auto pitch_of = [&](const factor& of, int lines) {
-    return is_plain && of.along_depth && lines > 4 ? lines + 4 : lines;
-  };
-  tile_layout made{};
-  made.a_pitch = pitch_of(work.a, shape.m);
-  made.b_pitch = pitch_of(work.b, shape.n);
-  const index_t element_bytes = is_plain ? size_of(work.real) : 2;
-  const auto ring_bytes = [&] {
-    return (made.a_pitch + made.b_pitch) * element_bytes * shape.k * shape.stages;
-  };
-  const int fewest_stages = shape.level == wgmma_level ? 3 : 2;
-  const int least_depth = is_plain ? std::max(shape.slices, 4) : 16 * shape.slices;
-  while (ring_bytes() > local_bytes && shape.stages > fewest_stages) --shape.stages;
-  while (ring_bytes() > local_bytes && shape.k > least_depth) shape.k /= 2;
-  made.a_bytes = made.a_pitch * element_bytes * shape.k;
-  made.b_bytes = made.b_pitch * element_bytes * shape.k;
-
-  const auto adjacent = static_cast<unsigned>(std::min<index_t>(work.adjacent_columns, shape.n));
-  const int run = std::max(static_cast<int>(std::bit_ceil(adjacent)), work.lanes);
-  made.store_run = run / work.lanes;
-  made.exchange_pitch =
-      shape.n + (run >= shape.n && shape.n < 32 ? 0 : std::min(run, is_plain ? 4 : 8));
-  const index_t row_bytes = shape.slices * made.exchange_pitch * size_of(work.real);
-  const index_t room = std::min(std::max<index_t>(ring_bytes(), 24 << 10), local_bytes);
-  made.round_rows = shape.m;
-  while (made.round_rows > 1 && made.round_rows * row_bytes > room) made.round_rows /= 2;
-  made.bytes = round_up(std::max(ring_bytes(), made.round_rows * row_bytes), 32);
-  if (made.bytes > local_bytes) return std::nullopt;
-  return made;
+  std::span<const tile> tiles = general_tiles;
+  if (with.takes_halves()) tiles = half_tiles;
+  while (tiles.front().by > with.best) tiles = tiles.subspan(1);
+  return tiles;
 }
 
 }  // namespace weft::detail::opencl::gemm

@@ -68,7 +68,7 @@ class window_set {
     if (!kept_ && !on.is_describing()) kept_ = uploaded(on.dev);
     call.reads_constants("window_table", kept_ ? kept_->buffer.get() : nullptr);
     call.reaches(packed_elements);
-    call.define("FIRST_AXIS", first_axis).define("CHANNELS_LAST", is_channels_last ? 1 : 0);
+    call.define("FIRST_AXIS", first_axis).define("CHANNELS_LAST", flag(is_channels_last));
     call.size("inputs", geometry.inputs_per_group).divisor("outputs", geometry.outputs_per_group);
     call.text(texts::window);
   }

@@ -5,13 +5,15 @@ R"CL(
 #define GLUE(a, b) GLUE_TOKENS(a, b)
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 
+#define ROLLED _Pragma("unroll 1")
+
 // A compiler for a CPU makes one loop over a group's items, and long bodies only slow it down.
 #if IS_GPU
 #define UNROLL_ON_GPU UNROLL
 #define UNROLL_SOME _Pragma("unroll 4")
 #else
-#define UNROLL_ON_GPU _Pragma("unroll 1")
-#define UNROLL_SOME _Pragma("unroll 1")
+#define UNROLL_ON_GPU ROLLED
+#define UNROLL_SOME ROLLED
 #endif
 
 // Sums are `real`.
@@ -26,6 +28,11 @@ typedef float4 real4;
 #endif
 
 #define TO_REAL(stored) (sizeof(stored) == 2 ? (real)half_to_float(stored) : (real)(stored))
+
+// For an index that is constant once loops are unrolled.
+INLINE real component(real4 four, int index) {
+  return index == 0 ? four.x : index == 1 ? four.y : index == 2 ? four.z : four.w;
+}
 
 // 0 <= index < extent, in one comparison.
 INLINE bool is_within(offset_t index, offset_t extent) {

@@ -3,62 +3,13 @@ R"CL(
 //
 //   a job            what is multiplied and where it goes   product_job, convolution_job
 //   two sources      where a factor's elements are          matrix_source, window_source
-//   two tiles        how local memory holds them            plain_tile, swizzled_tile
-//   two readers      which item moves which                 reader
-//   an inner product                                        fma, mma, wgmma
+//   the sums         which item holds which                 item_sums, double_sums, warp_sums
 //
-// Local memory is a ring of STAGES pairs of tiles, filled STEPS_AHEAD of their use.
-
-#define A_TILE(stage) (memory + (stage) * (a_TILE_BYTES + b_TILE_BYTES))
-#define B_TILE(stage) (A_TILE(stage) + a_TILE_BYTES)
-
-INLINE int next_stage(int stage) {
-  return stage + 1 == STAGES ? 0 : stage + 1;
-}
-
-INLINE void accumulate(PARAMS, tile_sums* sums, const job* work, tile_place place, offset_t begin,
-                       offset_t end, local uchar* memory) {
-  a_reader a;
-  b_reader b;
-  a_open(ARGS, &a, work, place.row);
-  b_open(ARGS, &b, work, place.column);
-
-  _Pragma("unroll 1") for (int stage = 0; stage < STEPS_AHEAD; ++stage) {
-    const offset_t k = begin + stage * TILE_K;
-    if (k < end) {
-      a_fetch(ARGS, &a, work, k, A_TILE(stage));
-      b_fetch(ARGS, &b, work, k, B_TILE(stage));
-      a_deposit(&a, A_TILE(stage));
-      b_deposit(&b, B_TILE(stage));
-    }
-    close_fetches();
-  }
-
-  int used = 0;
-  int filled = STEPS_AHEAD % STAGES;
-  _Pragma("unroll 1") for (offset_t k = begin; k < end; k += TILE_K) {
-    const offset_t ahead = k + STEPS_AHEAD * TILE_K;
-    await_fetches();
-    barrier(CLK_LOCAL_MEM_FENCE);
-    start_product(sums, A_TILE(used), B_TILE(used));
-    if (ahead < end) {
-      a_fetch(ARGS, &a, work, ahead, A_TILE(filled));
-      b_fetch(ARGS, &b, work, ahead, B_TILE(filled));
-    }
-    close_fetches();
-    run_product(sums, A_TILE(used), B_TILE(used));
-#if STAGES == 1
-    barrier(CLK_LOCAL_MEM_FENCE);
-#endif
-    if (ahead < end) {
-      a_deposit(&a, A_TILE(filled));
-      b_deposit(&b, B_TILE(filled));
-    }
-    used = next_stage(used);
-    filled = next_stage(filled);
-  }
-  await_products(sums);
-}
+// and of a way to `accumulate`. That is unstaged, with a block_reader for each factor, or staged:
+//
+//   two tiles        how local memory holds a factor        plain_tile, swizzled_tile
+//   two readers      which item moves which elements        tile_reader
+//   an inner product                                        fma, mma, wgmma
 
 INLINE cell_sums add_slices(local const real* exchange, int row, int column) {
   cell_sums total = *(local const cell_sums*)(exchange + EXCHANGE_INDEX(0, row, column));
@@ -92,8 +43,10 @@ KERNEL {
   clear(&sums);
   accumulate(ARGS, &sums, &work, place, begin, end, (local uchar*)block);
 
-  _Pragma("unroll 1") for (int round = 0; round < TILE_M / ROUND_ROWS; ++round) {
+  ROLLED for (int round = 0; round < TILE_M / ROUND_ROWS; ++round) {
+#if STAGES > 0 || ROUND_ROWS < TILE_M
     barrier(CLK_LOCAL_MEM_FENCE);
+#endif
     spill(&sums, (local real*)block, round * ROUND_ROWS);
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLL_SOME for (int first = 0; first < CELLS_PER_ROUND; first += GROUP_SIZE) {

@@ -3,10 +3,6 @@ R"CL(
 
 #define STEPS_AHEAD (STAGES - 1)
 
-INLINE void await_fetches(void) {
-  asm volatile("cp.async.wait_group %0;" ::"n"(STEPS_AHEAD - 1) : "memory");
-}
-
 INLINE void multiply_block(float* sums, uint4 a, uint b_low, uint b_high) {
   asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
       "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
@@ -19,7 +15,7 @@ INLINE void await_products(tile_sums* sums) {}
 
 INLINE void run_product(tile_sums* sums, local const uchar* a_tile, local const uchar* b_tile) {
   UNROLL for (int first = 0; first < TILE_K; first += 16 * SLICES) {
-    const uint k = first + 16 * TEAM_SLICE;
+    const uint k = first + 16 * own_slice();
     uint4 a[BLOCKS_DOWN];
     UNROLL for (int i = 0; i < BLOCKS_DOWN; ++i) a[i] = a_fragment(a_tile, TEAM_ROW + 16 * i, k);
     UNROLL for (int j = 0; j < ITEM_N / 16; ++j) {

@@ -1,42 +1,38 @@
 R"CL(
-// A factor's tile in local memory for fma.cl: `real` elements, with the lines adjacent. Chunks of
-// four wait in registers while the step before them is multiplied.
+// A factor's tile in local memory for fma.cl, of `real` elements. The lines are adjacent, unless
+// the tile KEEPS_ORDER and global memory has them the other way.
 
-#if OWN(BYTES) == 2
-typedef ushort4 OWN(chunk);
-#elif OWN(BYTES) == 4
-typedef float4 OWN(chunk);
-#else
-typedef double4 OWN(chunk);
-#endif
+enum {
+  OWN(is_by_line) = KEEPS_ORDER && OWN(ALONG_DEPTH),
+  OWN(is_transposed) = !KEEPS_ORDER && OWN(ALONG_DEPTH),
+  OWN(IS_COPIED) = false,  // chunks wait in registers while a step is multiplied
+};
+
+// Each block of four lines starts in other banks than the one before it.
+INLINE local real* OWN(element)(local const uchar* tile, uint line, uint k) {
+  const uint index = OWN(is_by_line) ? line * TILE_K + line / 4 * 4 + k : k * OWN(PITCH) + line;
+  return (local real*)tile + index;
+}
 
 INLINE void OWN(fetch_chunk)(OWN(chunk)* held, global const OWN(type)* from, offset_t stride,
                              int count, local uchar* tile, int line, int k) {
-  *held = 0;
-#if OWN(PIECE) == CHUNK
-  if (count > 0) *held = *(global const OWN(chunk)*)from;
-#else
-  if (count > 0) held->x = from[0];
-  if (count > 1) held->y = from[stride];
-  if (count > 2) held->z = from[2 * stride];
-  if (count > 3) held->w = from[3 * stride];
-#endif
+  *held = OWN(read_chunk)(from, stride, count, CHUNK);
 }
 
 INLINE void OWN(deposit_chunk)(const OWN(chunk)* held, local uchar* tile, int line, int k) {
-  const real4 values = {TO_REAL(held->x), TO_REAL(held->y), TO_REAL(held->z), TO_REAL(held->w)};
-  local real* to = (local real*)tile + k * OWN(PITCH) + line;
-#if OWN(ALONG_DEPTH)
-  to[0] = values.x;
-  to[OWN(PITCH)] = values.y;
-  to[2 * OWN(PITCH)] = values.z;
-  to[3 * OWN(PITCH)] = values.w;
-#else
-  *(local real4*)to = values;
-#endif
+  const real4 values = OWN(widened)(*held);
+  if (OWN(is_transposed)) {
+    UNROLL for (int i = 0; i < 4; ++i) *OWN(element)(tile, line, k + i) = component(values, i);
+  } else {
+    *(local real4*)OWN(element)(tile, line, k) = values;
+  }
 }
 
-INLINE real4 OWN(four_lines)(local const uchar* tile, int line, int k) {
-  return *(local const real4*)((local const real*)tile + k * OWN(PITCH) + line);
+// At the depth k + further. In a tile that keeps order, k is a multiple of four.
+INLINE real4 OWN(four_lines)(local const uchar* tile, int line, int k, int further) {
+  if (!OWN(is_by_line)) return *(local const real4*)OWN(element)(tile, line, k + further);
+  local const real4* lines = (local const real4*)OWN(element)(tile, line, k);
+  return (real4)(component(lines[0], further), component(lines[TILE_K / 4], further),
+                 component(lines[TILE_K / 2], further), component(lines[3 * TILE_K / 4], further));
 }
 )CL"

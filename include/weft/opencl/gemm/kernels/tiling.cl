@@ -1,9 +1,6 @@
 R"CL(
 // Which tile a group computes, and in which order a tile's sums are stored.
 
-// What PTX takes as an address in shared memory.
-#define LOCAL_ADDRESS(pointer) ((uint)(size_t)(pointer))
-
 // Unsigned, which makes division by a power of two a shift.
 #define ITEM ((uint)get_local_id(0))
 
@@ -18,7 +15,7 @@ INLINE tile_place place_of(PARAMS, offset_t tile) {
   offset_t band = peel(&tile, p.tiles_per_job);
   const offset_t in_band = peel(&band, p.tiles_per_band);
   const offset_t first = band * BAND_ROWS;
-  const offset_t height = min(p.row_tiles - first, (offset_t)BAND_ROWS);
+  const offset_t height = BAND_ROWS == 1 ? 1 : min(p.row_tiles - first, (offset_t)BAND_ROWS);
   const offset_t across = height == BAND_ROWS ? in_band / BAND_ROWS : in_band / height;
   const tile_place found = {tile, (first + in_band - across * height) * TILE_M, across * TILE_N};
   return found;
@@ -27,6 +24,23 @@ INLINE tile_place place_of(PARAMS, offset_t tile) {
 // Sums leave a tile through the exchange, ROUND_ROWS rows at a time. That adds up the slices, and
 // lets neighbouring items store to neighbouring addresses, whichever items did the sums.
 #define EXCHANGE_INDEX(slice, row, column) (((slice)*ROUND_ROWS + (row)) * EXCHANGE_PITCH + (column))
+
+// The column of `to` is a multiple of the number of sums.
+INLINE void put_two(local real* to, real2 sums) {
+  if (EXCHANGE_PITCH % 2 == 0) {
+    *(local real2*)to = sums;
+  } else {
+    to[0] = sums.x, to[1] = sums.y;
+  }
+}
+
+INLINE void put_four(local real* to, real4 sums) {
+  if (EXCHANGE_PITCH % 4 == 0) {
+    *(local real4*)to = sums;
+  } else {
+    put_two(to, sums.lo), put_two(to + 2, sums.hi);
+  }
+}
 
 // A cell is LANES columns of one row. They are counted along STORE_RUN cells, and then downwards.
 #define CELLS_PER_ROUND (ROUND_ROWS * TILE_N / LANES)

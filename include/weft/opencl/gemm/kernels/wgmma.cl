@@ -42,10 +42,8 @@ INLINE void multiply_block(float* sums, ulong a, ulong b) {
                : "memory");
 }
 
-INLINE void await_fetches(void) {
-  asm volatile("cp.async.wait_group %0;" ::"n"(STEPS_AHEAD - 1) : "memory");
-  asm volatile(HIDDEN "fence.proxy.async.shared::cta;" ::: "memory");
-}
+// wgmma reads local memory by another path, which has to be shown what was written.
+#define PUBLISH_TILES() asm volatile(HIDDEN "fence.proxy.async.shared::cta;" ::: "memory")
 
 INLINE void start_product(tile_sums* sums, local const uchar* a_tile, local const uchar* b_tile) {
   asm volatile(HIDDEN "wgmma.fence.sync.aligned;" ::: "memory");

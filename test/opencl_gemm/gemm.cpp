@@ -1,0 +1,275 @@
+// The OpenCL kernels of products and convolutions: every tile and route, what they cost in launches
+// and memory, and the choice of tensor-core level. Cases tagged [kernels] also run under Oclgrind.
+#include <weft/weft.hpp>
+
+#include <reference/products.hpp>
+#include <support/arrays.hpp>
+
+namespace weft_test {
+namespace {
+
+namespace cl = weft::detail::opencl;
+namespace core = cl::gemm;
+using detail::dtype;
+
+// Sets one of the library's switches for a scope.
+class setting {
+ public:
+  setting(std::atomic<int>& target, int value) : target_(target), before_(target.exchange(value)) {}
+  ~setting() { target_ = before_; }
+  setting(const setting&) = delete;
+  setting& operator=(const setting&) = delete;
+
+ private:
+  std::atomic<int>& target_;
+  int before_;
+};
+
+cl::device& inner_device() {
+  return cl::as_opencl("test", backend_of(weft::opencl()));
+}
+
+template <class Expression>
+std::string kernels_of(const Expression& expression) {
+  const std::string text = explain(expression).text;
+  const std::size_t line = text.find('\n') + 1;
+  return text.substr(line, text.find('\n', line) - line);
+}
+
+// The sums of small integers are exact, so long as they are not stored as half.
+template <class T>
+verdict multiplies(const tensor<T>& a, const tensor<T>& b) {
+  const tensor<detail::working<T>> sums = matmul(a, b);
+  return matches(sums, reference::matmul(array_of(a), array_of(b)));
+}
+
+// Over two spatial axes.
+template <class T>
+verdict deconvolves(const tensor<T>& x, const tensor<T>& w, int64_t stride, int64_t padding,
+                    int64_t groups = 1) {
+  const tensor<float> sums = deconv(x, w, {.stride = stride, .padding = padding, .groups = groups});
+  const reference::window how{
+      {stride, stride}, {padding, padding}, {padding, padding}, {0, 0}, {1, 1}, groups};
+  return matches(sums, reference::deconv(array_of(x), array_of(w), how, false));
+}
+
+TEST_CASE("every tile multiplies, with each factor read along either axis", "[kernels]") {
+  const device dev = weft::opencl();
+  const int variant = GENERATE(range(0, 9), 11);
+  CAPTURE(variant);
+  const setting forced(detail::forced_variant(), variant);
+  // Whole chunks and ragged ones take turns.
+  const int64_t ragged = variant / 2 % 2;
+  const int64_t m = 20 + ragged, n = 36 - ragged, k = 40 + ragged;
+  if (variant % 2 == 0) {
+    CHECK(multiplies(noise({m, k}, 1, dev), noise({k, n}, 2, dev)));
+  } else {
+    CHECK(multiplies(noise({k, m}, 1, dev).transpose(), noise({n, k}, 2, dev).transpose()));
+  }
+}
+
+TEST_CASE("half and double go through the same core", "[kernels]") {
+  const device dev = weft::opencl();
+  CHECK(multiplies(noise<half>({2, 1, 9, 24}, 1, dev), noise<half>({3, 24, 7}, 2, dev)));
+  if (backend_of(dev).about.has_double) {
+    CHECK(multiplies(noise<double>({9, 21}, 1, dev), noise<double>({21, 8}, 2, dev)));
+  }
+}
+
+TEST_CASE("deconvolutions are right by every route", "[kernels]") {
+  const device dev = weft::opencl();
+  const int variant = GENERATE(4, 6, 10);
+  CAPTURE(variant);
+  const setting forced(detail::forced_variant(), variant);
+  // Four windows of unequal depth, and then windows that no tap reaches.
+  const tensor<float> x = stored_in(channels_last, noise({2, 8, 5, 4}, 1, dev));
+  CHECK(deconvolves(x, noise({8, 4, 3, 3}, 2, dev), 2, 1, 2));
+  CHECK(deconvolves(noise({1, 5, 4, 3}, 1, dev), noise({5, 3, 2, 2}, 2, dev), 3, 0));
+}
+
+TEST_CASE("a repeated product follows new memory, offsets, scalars and overlap") {
+  const device dev = weft::opencl();
+  const tensor<float> b = noise({8, 8}, 2, dev);
+  const auto check = [&](tensor<float> y, const tensor<float>& a, float scale,
+                         const tensor<float>& c) {
+    const reference::array expected =
+        reference::matmul(array_of(a), array_of(b)) * scale + array_of(c);
+    y.assign(matmul(a, b) * scale + c);
+    CHECK(matches(y, expected));
+  };
+  const tensor<float> stack = noise({2, 8, 8}, 1, dev);
+  const tensor<float> y = noise({8, 8}, 3, dev);
+  const tensor<float> c = noise({8, 8}, 4, dev);
+  check(y, stack.select(0, 0), 2, c);
+  check(y, noise({8, 8}, 5, dev), 2, c);
+  check(y, stack.select(0, 1), 2, c);
+  check(y, stack.select(0, 1), 3, c);
+  check(y, b, 3, b);
+  check(y, c, 3, b);
+  check(y, c, 3, y);
+  check(y, c, 3, c);
+}
+
+TEST_CASE("float sums keep their range, Inf and NaN at every level", "[tensor_cores]") {
+  const device dev = weft::opencl();
+  const setting capped(cl::level_cap(), GENERATE(range(0, cl::level_cap() + 1)));
+  const setting forced(detail::forced_variant(), 0);
+  const double all_bits = 0x1.fffffep0;
+  const std::vector<double> column{all_bits, 0x1p127, 0x1p-126, inf, nan, 1};
+  const tensor<float> sums = matmul(make({6, 1}, column, dev), make({1, 2}, {1, 2}, dev));
+  const std::vector<double> expected{all_bits, 2 * all_bits, 0x1p127, inf, 0x1p-126, 0x1p-125,
+                                     inf,      inf,          nan,     nan, 1,        2};
+  CHECK(agrees(sums, expected));
+}
+
+TEST_CASE("thin groups take the direct kernel, and others the implicit GEMM") {
+  const device dev = weft::opencl();
+  const setting natural(detail::forced_variant(), detail::natural_variant);
+  const tensor<float> x = empty<float>({1, 16, 40, 40}, dev);
+  CHECK(kernels_of(conv(x, empty<float>({16, 1, 3, 3}, dev), {.groups = 16})) ==
+        "direct_convolution");
+  CHECK(mentions(kernels_of(conv(x, empty<float>({16, 16, 3, 3}, dev))),
+                 {"pack_weights", "implicit_gemm ("}));
+}
+
+TEST_CASE("frozen weights are packed once, and others every time") {
+  const device dev = weft::opencl();
+  const setting natural(detail::forced_variant(), detail::natural_variant);
+  const tensor<float> x = noise({1, 5, 4, 3}, 1, dev);
+  tensor<float> w = noise({5, 3, 2, 2}, 2, dev);
+  const tensor<float> frozen = freeze(w);
+  const auto launches = [&](const tensor<float>& weights) {
+    const int64_t before = dev.stats().kernels_launched;
+    CHECK(deconvolves(x, weights, 3, 0));
+    return dev.stats().kernels_launched - before;
+  };
+  const int64_t with_packing = launches(frozen);
+  CHECK(launches(frozen) == with_packing - 1);
+  CHECK(launches(w) == with_packing);
+  w.copy_from(noise(w.shape(), 3, dev));
+  CHECK(launches(w) == with_packing);
+}
+
+core::problem plain_problem(int64_t rows, int64_t columns, int64_t depth, dtype type) {
+  const core::factor a{nullptr, type, 0, true, true, false, 4};
+  const core::factor b{nullptr, type, 0, false, true, false, 4};
+  return {"gemm", detail::working_type(type), 1, rows, columns, depth, a, b, 4, columns};
+}
+
+const core::means portable{core::engine::portable, 32 << 10};
+
+TEST_CASE("every portable tile fits the least local memory of OpenCL") {
+  const core::problem work = plain_problem(100, 100, 100, GENERATE(dtype::f32, dtype::f64));
+  for (const core::tile& shape : core::tiles_of(portable)) {
+    const core::schedule plan = core::make_schedule(portable, work, shape, 1);
+    CHECK(plan.local.bytes <= portable.local_bytes);
+    CHECK(plan.shape.k >= std::max(plan.shape.slices, 4));
+  }
+}
+
+TEST_CASE("partial sums are bounded by the device, not by the depth") {
+  const cl::device& dev = inner_device();
+  const int64_t side = GENERATE(1, 100, 100'000);
+  const core::problem work = plain_problem(side, side, 1'000'000'000, dtype::f32);
+  const core::schedule plan = core::fastest_schedule(dev, portable, work);
+  const int64_t wave = plan.shape.resident * dev.limits.compute_units;
+  CHECK((plan.parts == 1 || plan.parts * core::tile_count(work, plan.shape) <= wave));
+  if (side == 1) CHECK(plan.parts > 1);
+}
+
+TEST_CASE("each compute capability promises its engines, up to the cap", "[levels]") {
+  const auto best = [](int capability, int cap, dtype type) {
+    const auto promised = core::promised_means(capability, cap, type, portable);
+    return promised.empty() ? core::engine::portable : promised[0].best;
+  };
+  using core::engine;
+  CHECK(best(0, cl::wgmma_level, dtype::f16) == engine::portable);
+  CHECK(best(75, cl::wgmma_level, dtype::f16) == engine::portable);
+  CHECK(best(86, cl::wgmma_level, dtype::f16) == engine::mma);
+  CHECK(best(90, cl::wgmma_level, dtype::f16) == engine::wgmma);
+  CHECK(best(120, cl::wgmma_level, dtype::f16) == engine::mma);
+  CHECK(best(90, cl::mma_level, dtype::f16) == engine::mma);
+  CHECK(best(90, cl::portable_level, dtype::f16) == engine::portable);
+  CHECK(best(86, cl::wgmma_level, dtype::f32) == engine::portable);
+  CHECK(best(90, cl::mma_level, dtype::f32) == engine::double_mma);
+  CHECK(best(90, cl::portable_level, dtype::f32) == engine::portable);
+}
+
+TEST_CASE("an engine that gets one value wrong, or fails, is dropped", "[levels]") {
+  const std::vector<float> right = core::trial_product::computed(inner_device(), portable);
+  const auto promised = core::promised_means(90, cl::wgmma_level, dtype::f16, portable);
+  const auto best_when_broken_from = [&](core::engine broken, auto fault) {
+    const auto compute = [&](const core::means& with) {
+      std::vector<float> sums = right;
+      if (with.best >= broken) fault(sums);
+      return sums;
+    };
+    return core::first_proven(promised, portable, compute).best;
+  };
+  const auto nothing = [](std::vector<float>&) {};
+  const auto miscount = [](std::vector<float>& sums) { sums.back() += 1; };
+  const auto poison = [](std::vector<float>& sums) { sums[77] = static_cast<float>(nan); };
+  const auto refuse = [](std::vector<float>&) { throw device_error("no such instruction"); };
+  using core::engine;
+  CHECK(best_when_broken_from(engine::wgmma, nothing) == engine::wgmma);
+  CHECK(best_when_broken_from(engine::wgmma, miscount) == engine::mma);
+  CHECK(best_when_broken_from(engine::wgmma, refuse) == engine::mma);
+  CHECK(best_when_broken_from(engine::mma, poison) == engine::portable);
+  CHECK(best_when_broken_from(engine::mma, refuse) == engine::portable);
+}
+
+TEST_CASE("a device that cannot build what it promised falls back, once", "[levels]") {
+  cl::device& dev = inner_device();
+  if (dev.limits.nvidia_capability > 0) return;
+  const setting uncapped(cl::level_cap(), cl::wgmma_level);
+  CHECK(core::proven_means(dev, 90, dtype::f16).best == core::engine::portable);
+  const int64_t allocations = weft::opencl().stats().allocations;
+  dev.pool.trim();
+  CHECK(core::proven_means(dev, 90, dtype::f16).best == core::engine::portable);
+  CHECK(weft::opencl().stats().allocations == allocations);
+}
+
+TEST_CASE("explain shows the best level under the cap, and all give one result",
+          "[levels][tensor_cores]") {
+  const device dev = weft::opencl();
+  const setting natural(detail::forced_variant(), detail::natural_variant);
+  const int cap = GENERATE(range(0, cl::level_cap() + 1));
+  const setting capped(cl::level_cap(), cap);
+  const int capability = inner_device().limits.nvidia_capability;
+  const int highest = capability == 90 ? 2 : capability >= 80 ? 1 : 0;
+  const std::array names{"gemm (portable", "gemm (mma,", "gemm (wgmma"};
+  const tensor<half> large = empty<half>({2048, 2048}, dev);
+  CHECK(
+      mentions(kernels_of(matmul(large, large)), {names[detail::to_size(std::min(cap, highest))]}));
+  const tensor<float> floats = empty<float>({2048, 2048}, dev);
+  const bool has_double_mma = capability == 90 && cap > cl::portable_level;
+  CHECK(mentions(kernels_of(matmul(floats, floats)),
+                 {has_double_mma ? "(mma in double" : "(portable"}));
+  CHECK(multiplies(noise<half>({136, 72}, 1, dev), noise<half>({72, 264}, 2, dev)));
+}
+
+// Hidden, since it is for scripts/test-levels.
+TEST_CASE("the device has tensor cores", "[.][tensor_cores]") {
+  INFO(weft::opencl().name());
+  CHECK(inner_device().limits.nvidia_capability >= 80);
+}
+
+TEST_CASE("PTX is retargeted and capped by its own comments", "[levels]") {
+  std::string ptx =
+      ".target sm_90, texmode_independent\n.entry k()\n.reqntid 256, 1, 1\n{\n"
+      "// .minnctapersm 2\n// sm_90a: wgmma.fence;\n// sm_90a: wgmma.wait;\n}\n";
+  core::enable_wgmma(ptx);
+  core::limit_registers(ptx);
+  CHECK(ptx ==
+        ".target sm_90a, texmode_independent\n.entry k()\n.minnctapersm 2\n.reqntid 256, 1, 1\n{\n"
+        "// .minnctapersm 2\nwgmma.fence;\nwgmma.wait;\n}\n");
+
+  std::string other = ".target sm_86\n.entry k()\n{\n}\n";
+  const std::string before = other;
+  core::enable_wgmma(other);
+  core::limit_registers(other);
+  CHECK(other == before);
+}
+
+}  // namespace
+}  // namespace weft_test
