@@ -122,6 +122,24 @@ TEST_CASE("float sums keep their range, Inf and NaN at every level", "[tensor_co
   CHECK(agrees(sums, expected));
 }
 
+TEST_CASE("a sum's bits do not depend on where its tensors start", "[tensor_cores]") {
+  const device dev = weft::opencl();
+  const auto product_from = [&](int64_t start) {
+    const auto placed = [&](const tensor<half>& values) {
+      tensor<half> moved = empty<half>({start + values.size()}, dev)
+                               .slice(0, start, start + values.size())
+                               .reshape(values.shape());
+      moved.copy_from(values);
+      return moved;
+    };
+    const tensor<half> a = placed(random_uniform<half>({264, 520}, -1, 1, 1, cpu()));
+    const tensor<half> b = placed(random_uniform<half>({520, 72}, -1, 1, 2, cpu()));
+    const tensor<float> sums = matmul(a, b);
+    return sums.to_vector();
+  };
+  CHECK(product_from(0) == product_from(1));
+}
+
 TEST_CASE("thin groups take the direct kernel, and others the implicit GEMM") {
   const device dev = weft::opencl();
   const setting natural(detail::forced_variant(), detail::natural_variant);
@@ -151,8 +169,8 @@ TEST_CASE("frozen weights are packed once, and others every time") {
 }
 
 core::problem plain_problem(int64_t rows, int64_t columns, int64_t depth, dtype type) {
-  const core::factor a{nullptr, type, 0, true, true, false, 4};
-  const core::factor b{nullptr, type, 0, false, true, false, 4};
+  const core::factor a{nullptr, type, 0, true, {true, false, 4, false}};
+  const core::factor b{nullptr, type, 0, false, {true, false, 4, false}};
   return {"gemm", detail::working_type(type), 1, rows, columns, depth, a, b, 4, columns};
 }
 

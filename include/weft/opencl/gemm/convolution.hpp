@@ -72,20 +72,18 @@ inline ref<storage> packed_weights(launcher& on, const window_set& windows,
 
 inline factor window_factor(const means& with, const window_set& windows, const operand& input) {
   const convolution_geometry& geometry = windows.geometry;
-  index_t misalignment = input.offset | (geometry.images > 1 ? input.strides[0] : 0) |
-                         (geometry.groups > 1 ? geometry.inputs_per_group : 0);
+  index_t other_steps = (geometry.images > 1 ? input.strides[0] : 0) |
+                        (geometry.groups > 1 ? geometry.inputs_per_group : 0);
   for (std::size_t axis = 0; axis < spatial_rank; ++axis) {
-    if (geometry.axes[axis].input > 1) misalignment |= input.strides[2 + axis];
+    if (geometry.axes[axis].input > 1) other_steps |= input.strides[2 + axis];
   }
-  const bool is_dense = input.strides[1] == 1;
-  return {.memory = input.memory,
-          .type = input.type,
-          .reach = input_reach(input, geometry),
-          .along_depth = true,
-          .is_dense = is_dense,
-          .is_ragged = geometry.inputs_per_group % with.chunk() != 0,
-          .piece = is_dense ? piece_of(with, input, misalignment, geometry.inputs_per_group) : 1,
-          .source = texts::window_source};
+  return {
+      .memory = input.memory,
+      .type = input.type,
+      .reach = input_reach(input, geometry),
+      .along_depth = true,
+      .access = access_to(with, input, geometry.inputs_per_group, input.strides[1], other_steps),
+      .source = texts::window_source};
 }
 
 // Lanes are channels, or phases along x. Either way they must not straddle an edge of the result.
@@ -100,7 +98,7 @@ inline lanes store_lanes(const window_set& windows) {
       misalignment |= x.phases | x.first_output | x.output_step;
     }
   }
-  return {windows.is_channels_last ? 1 : 4, static_cast<int>(misalignment & -misalignment)};
+  return {windows.is_channels_last ? 1 : 4, power_of_two_in(misalignment)};
 }
 
 inline bool has_border(const window_set& windows) {
@@ -116,6 +114,8 @@ inline void run_implicit_gemm(launcher& on, const means& with, const pass& work,
   const convolution_geometry& geometry = windows.geometry;
   const operand& input = work.factors[0];
   const ref<storage> packed = packed_weights(on, windows, work.factors[1]);
+  const chunk_access whole_chunks{
+      .is_dense = true, .is_ragged = false, .piece = with.chunk(), .is_gathered = false};
   const lanes visit = store_lanes(windows);
   const problem sums{
       .kernel_name = "implicit_gemm",
@@ -125,8 +125,7 @@ inline void run_implicit_gemm(launcher& on, const means& with, const pass& work,
       .columns = windows.phases * geometry.outputs_per_group,
       .depth = ceil_div(windows.total_taps * windows.padded_inputs, windows.count()),
       .a = window_factor(with, windows, input),
-      .b = {packed.get(), work.factors[1].type, windows.packed_elements, false, true, false,
-            with.chunk()},
+      .b = {packed.get(), work.factors[1].type, windows.packed_elements, false, whole_chunks},
       .lanes = visit.width,
       .adjacent_columns = windows.is_channels_last ? max_elements : windows.phases_along_x};
   ints positions{geometry.images};

@@ -26,9 +26,10 @@ inline void add_factor(kernel_call& call, const side_names& names, const factor&
                        const tile& shape, const factor_tile& held) {
   const bool is_plain = !takes_halves(shape.by);
   call.reads(names.data, *of.memory, of.type, of.reach).type(names.type, of.type);
-  call.define(names.bytes, size_of(of.type)).define(names.piece, of.piece);
-  call.define(names.along_depth, flag(of.along_depth)).define(names.is_dense, flag(of.is_dense));
-  call.define(names.is_ragged, flag(of.is_ragged)).text(names.select).text(of.source);
+  call.define(names.bytes, size_of(of.type)).define(names.piece, of.access.piece);
+  call.define(names.along_depth, flag(of.along_depth))
+      .define(names.is_dense, flag(of.access.is_dense));
+  call.define(names.is_ragged, flag(of.access.is_ragged)).text(names.select).text(of.source);
   if (is_plain) call.text(texts::plain_chunk);
   if (shape.stages == 0) {
     call.text(texts::block_reader);
@@ -37,7 +38,8 @@ inline void add_factor(kernel_call& call, const side_names& names, const factor&
   // Longer runs would collide in the banks of a plain tile.
   const int run = std::min(
       {is_plain && !shape.keeps_order() ? 4 : 8, shape.k / shape.chunk(), shape.group_size()});
-  call.define(names.lines, held.lines).define(names.run, of.along_depth && of.is_dense ? run : 1);
+  call.define(names.lines, held.lines)
+      .define(names.run, of.along_depth && of.access.is_dense ? run : 1);
   call.define(names.pitch, held.pitch).define(names.tile_bytes, held.bytes);
   call.text(is_plain ? texts::plain_tile : texts::swizzled_tile).text(texts::tile_reader);
 }

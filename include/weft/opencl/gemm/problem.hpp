@@ -32,15 +32,42 @@ inline means portable_means(const device& dev) {
   return {engine::portable, std::min<index_t>(dev.limits.local_bytes, 48 << 10) - 64};
 }
 
-// How a factor is read.
+// The largest that divides a value, which has a bit set below 2^31.
+constexpr int power_of_two_in(index_t value) {
+  return static_cast<int>(value & -value);
+}
+
+// How the elements of a chunk lie in memory.
+struct chunk_access {
+  bool is_dense;   // they are adjacent
+  bool is_ragged;  // the last chunk is not whole
+  int piece;       // how many one access moves
+  // The strides force single accesses. Tiles are chosen by this and not by `piece`, since the
+  // order of a sum must not depend on where a tensor starts.
+  bool is_gathered;
+};
+
+// Chunks run along an axis of this `extent` and `stride`. `other_steps` is the bitwise or of every
+// other step between chunks.
+inline chunk_access access_to(const means& with, const operand& of, index_t extent, index_t stride,
+                              index_t other_steps) {
+  const bool is_ragged = extent % with.chunk() != 0;
+  const auto piece_at = [&](index_t misalignment) {
+    if (stride != 1) return 1;
+    const int aligned = power_of_two_in(misalignment | with.chunk());
+    // Only the copies of halves come in several sizes, and can stop within a piece.
+    return with.takes_halves() || (aligned == with.chunk() && !is_ragged) ? aligned : 1;
+  };
+  const index_t start = of.offset | of.memory->byte_offset_in_parent / size_of(of.type);
+  return {stride == 1, is_ragged, piece_at(other_steps | start), piece_at(other_steps) == 1};
+}
+
 struct factor {
   const storage* memory;
   dtype type;
   index_t reach;     // no element from here on is read
   bool along_depth;  // chunks run along the sum, and not across lines
-  bool is_dense;     // a chunk's elements are adjacent
-  bool is_ragged;    // the last chunk is not whole
-  int piece;         // how many of them one access moves
+  chunk_access access;
   const char* source = texts::matrix_source;
 };
 
@@ -57,16 +84,6 @@ struct problem {
   int lanes;                 // columns that are stored together: 1, 2 or 4
   index_t adjacent_columns;  // how many are neighbours in the result, before the next row is
 };
-
-// The widest access to a factor whose chunks are dense. `misalignment` is the bitwise or of its
-// offset and of every step between chunks, and `extent` is their axis's.
-inline int piece_of(const means& with, const operand& of, index_t misalignment, index_t extent) {
-  misalignment |= of.memory->byte_offset_in_parent / size_of(of.type) | with.chunk();
-  const auto aligned = static_cast<int>(misalignment & -misalignment);
-  // Only copies for tensor cores can stop within a piece.
-  if (with.takes_halves()) return aligned;
-  return aligned == with.chunk() && extent % aligned == 0 ? aligned : 1;
-}
 
 constexpr index_t flag(bool is_set) {
   return is_set ? 1 : 0;

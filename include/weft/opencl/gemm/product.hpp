@@ -33,18 +33,12 @@ inline factor matrix_factor(const means& with, const operand& of, const ints& sh
                            (shape[depth_axis] > 1 &&
                             magnitude(of.strides[depth_axis]) < magnitude(of.strides[line_axis]));
   const int chunk_axis = rank_of(shape) + (along_depth ? depth_axis : line_axis);
-  const bool is_dense = of.strides[chunk_axis] == 1;
-  index_t misalignment = of.offset;
+  index_t other_steps = 0;
   for (int axis = 0; axis < rank_of(shape); ++axis) {
-    if (axis != chunk_axis && shape[axis] > 1) misalignment |= of.strides[axis];
+    if (axis != chunk_axis && shape[axis] > 1) other_steps |= of.strides[axis];
   }
-  return {.memory = of.memory,
-          .type = of.type,
-          .reach = range_of(shape, of.strides, of.offset).last,
-          .along_depth = along_depth,
-          .is_dense = is_dense,
-          .is_ragged = shape[chunk_axis] % with.chunk() != 0,
-          .piece = is_dense ? piece_of(with, of, misalignment, shape[chunk_axis]) : 1};
+  return {of.memory, of.type, range_of(shape, of.strides, of.offset).last, along_depth,
+          access_to(with, of, shape[chunk_axis], of.strides[chunk_axis], other_steps)};
 }
 
 inline problem product_problem(const means& with, const pass& work,
@@ -52,7 +46,7 @@ inline problem product_problem(const means& with, const pass& work,
   const fused_work& epilogue = work.epilogue;
   const bool stores_fours =
       geometry.n % 4 == 0 &&
-      spacing_of(work.destination(), epilogue.shape, {epilogue.rank() - 1, 4}) == spacing::aligned;
+      has_aligned_strides(work.destination(), epilogue.shape, {epilogue.rank() - 1, 4});
   return {.kernel_name = "gemm",
           .real = real,
           .jobs = geometry.batches,

@@ -14,7 +14,7 @@ inline ref<storage> realign(launcher& on, operand& of, ints shape, const factor&
   constexpr index_t most_bytes = 128 << 20;
   constexpr index_t least_uses = 256;
   constexpr index_t least_work = index_t{1} << 29;  // which outweighs a launch
-  if (read.piece > 2) return {};
+  if (read.access.piece > 2) return {};
   for (int axis = 0; axis < rank_of(shape); ++axis) {
     if (of.strides[axis] == 0 && axis != chunk_axis) shape[axis] = 1;
   }

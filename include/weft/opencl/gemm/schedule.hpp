@@ -31,7 +31,7 @@ inline double duration(const problem& work, const tile& shape, index_t parts, in
   const auto waves = static_cast<double>(ceil_div(load, shape.resident));
   const auto steps = static_cast<double>(ceil_div(pieces_of(work.depth, shape.k), parts));
   const double sums = shape.m * shape.n;
-  const double gathering = work.a.piece == 1 ? shape.m * shape.k / 32.0 : 0;
+  const double gathering = work.a.access.is_gathered ? shape.m * shape.k / 32.0 : 0;
   const double storing = sums * (0.05 * shape.slices + 0.6 / work.lanes + (parts > 1 ? 0.25 : 0));
   return groups * (steps * (sums * shape.k / shape.rate + gathering) + storing) +
          waves * (steps * shape.latency + start_and_finish) + (parts > 1 ? second_launch : 0);
@@ -39,7 +39,7 @@ inline double duration(const problem& work, const tile& shape, index_t parts, in
 
 inline bool can_run(const device& dev, const problem& work, const tile& shape) {
   // A factor that passes through registers has to share them with the sums.
-  if (shape.n > 128 && work.b.piece == 1) return false;
+  if (shape.n > 128 && work.b.access.is_gathered) return false;
   return dev.group_size(shape.group_size()) == shape.group_size();
 }
 

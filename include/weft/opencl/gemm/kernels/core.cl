@@ -33,7 +33,8 @@ KERNEL {
   // A job may be narrower than the widest of its launch.
   const offset_t depth = place.column < work.b.lines ? work.depth : 0;
 #if IS_SPLIT
-  const offset_t share = divide((depth + TILE_K - 1) / TILE_K + p.parts.value - 1, p.parts) * TILE_K;
+  const offset_t steps = (depth + TILE_K - 1) / TILE_K;
+  const offset_t share = divide(steps + p.parts.value - 1, p.parts) * TILE_K;
   const offset_t begin = part * share, end = min(begin + share, depth);
 #else
   const offset_t begin = 0, end = depth;

@@ -29,7 +29,8 @@ KERNEL {
     first[axis] = (offset_t)own.first_input[axis] + position[axis] * (offset_t)p.input_step[axis];
     at[2 + axis] = (offset_t)own.first_output[axis] + phase[axis] +
                    position[axis] * (offset_t)p.output_step[axis];
-    weight_origin += ((offset_t)own.first_weight[axis] + phase[axis]) * (offset_t)p.weight_strides[3 + axis];
+    weight_origin +=
+        ((offset_t)own.first_weight[axis] + phase[axis]) * (offset_t)p.weight_strides[3 + axis];
   }
   if (!is_within(at[2], p.output_extent[0]) || !is_within(at[4], p.output_extent[2])) return;
 
@@ -40,7 +41,7 @@ KERNEL {
     EACH_AXIS {
       from[axis] = first[axis] + tap[axis] * (offset_t)p.tap_input_step[axis];
       input += from[axis] * (offset_t)p.input_strides[2 + axis];
-      weight += tap[axis] * (offset_t)p.tap_weight_step[axis] * (offset_t)p.weight_strides[3 + axis];
+      weight += tap[axis] * (offset_t)(p.tap_weight_step[axis] * p.weight_strides[3 + axis]);
     }
     const bool is_inside =
         is_within(from[0], p.input_extent[0]) & is_within(from[2], p.input_extent[2]);
@@ -50,7 +51,8 @@ KERNEL {
         const offset_t down = i * (offset_t)p.input_step[1];
         const offset_t offset =
             input + c * (offset_t)p.input_strides[1] + down * (offset_t)p.input_strides[3];
-        const a_type value = is_inside & is_within(from[1] + down, p.input_extent[1]) ? a_data[offset] : 0;
+        const bool exists = is_inside & is_within(from[1] + down, p.input_extent[1]);
+        const a_type value = exists ? a_data[offset] : 0;
         sums[i] = fma(TO_REAL(value), factor, sums[i]);
       }
     }

@@ -43,7 +43,8 @@ INLINE void OWN(fetch_chunk)(OWN(chunk)* held, global const ushort* from, long s
   local uchar* to = tile + OWN(offset_in_tile)(line, k);
   UNROLL for (int i = 0; i < CHUNK; i += OWN(PIECE)) {
     // The rest of the piece is filled with zeros.
-    const int bytes = 2 * (OWN(IS_RAGGED) ? clamp(count - i, 0, OWN(PIECE)) : count > 0 ? OWN(PIECE) : 0);
+    const int whole = count > 0 ? OWN(PIECE) : 0;
+    const int bytes = 2 * (OWN(IS_RAGGED) ? clamp(count - i, 0, OWN(PIECE)) : whole);
 #if OWN(PIECE) == CHUNK
     copy_16_bytes(to, from, bytes);
 #else

@@ -23,7 +23,8 @@ INLINE tile_place place_of(PARAMS, offset_t tile) {
 
 // Sums leave a tile through the exchange, ROUND_ROWS rows at a time. That adds up the slices, and
 // lets neighbouring items store to neighbouring addresses, whichever items did the sums.
-#define EXCHANGE_INDEX(slice, row, column) (((slice)*ROUND_ROWS + (row)) * EXCHANGE_PITCH + (column))
+#define EXCHANGE_INDEX(slice, row, column) \
+  (((slice) * ROUND_ROWS + (row)) * EXCHANGE_PITCH + (column))
 
 // The column of `to` is a multiple of the number of sums.
 INLINE void put_two(local real* to, real2 sums) {
