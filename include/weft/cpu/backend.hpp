@@ -76,8 +76,10 @@ T* data_of(const storage& memory, index_t offset = 0) {
 
 }  // namespace detail::cpu
 
+inline device::device() : device(detail::cpu::host_backend::instance()) {}
+
 inline device cpu() {
-  return device(detail::cpu::host_backend::instance());
+  return {};
 }
 
 }  // namespace weft

@@ -105,7 +105,7 @@ class product_kernel {
 
     const index_t depth = blocks_.k.largest();
     const index_t columns = blocks_.n.largest();
-    strip_slot_ = scratch_.reserve<W>(tile_rows * (depth + lanes<W>));
+    strip_slot_ = scratch_.reserve<W>(most_staged_rows * strip_pitch());
     panels_slot_ = scratch_.reserve<W>(packed_b_ ? 0 : depth * columns);
     // With one block of k, sums are finished as soon as they are begun.
     sums_slot_ = scratch_.reserve<W>(
@@ -187,10 +187,13 @@ class product_kernel {
       const interval k = blocks_.k[part];
       panel_block panels = panels_for(b, m.count, k, n, is_packed, memory);
       const bool finishes = !in_place && part == blocks_.k.parts - 1;
+      interval staged{0, 0};
       for (index_t row = 0, band = 0; row < m.count;) {
         const index_t rows = panels.unpacked_columns > 0 ? tile_rows : strip_height(m.count - row);
         const plane strip_sums = sums.from(reuses_band ? row - band : row, 0);
-        multiply_strip(a.from(row, k.first), panels, strip_sums, rows, n.count, k, memory);
+        const plane strip =
+            strip_of(a.from(0, k.first), m.count, k.count, {row, rows}, staged, memory);
+        multiply_strip(a.from(row, k.first), strip, panels, strip_sums, rows, n.count, k);
         panels.unpacked_columns = 0;
         row += rows;
         if (finishes && (row - band >= band_rows || row == m.count)) {
@@ -203,15 +206,27 @@ class product_kernel {
     }
   }
 
-  WEFT_INLINE void multiply_strip(const plane& given, const panel_block& b, const plane& sums,
-                                  index_t rows, index_t columns, interval k,
-                                  std::byte* memory) const {
-    plane a = given;
-    if (k.count > 0 && (a.type != dtype_of<W> || a.column_stride != 1)) {
-      a = plane::of(strip_slot_.in(memory), round_up(k.count, lanes<W>));
-      mover_of<W>.move(given, a, rows, k.count);
+  // Some rows of A, as working values in rows. `staged` are those that scratch memory holds. A
+  // transposed factor is staged several strips at a time, to use the whole of its cache lines.
+  WEFT_INLINE plane strip_of(const plane& a, index_t rows, index_t depth, interval wanted,
+                             interval& staged, std::byte* memory) const {
+    if (depth == 0 || (a.type == dtype_of<W> && a.column_stride == 1))
+      return a.from(wanted.first, 0);
+    const plane copy = plane::of(strip_slot_.in(memory), strip_pitch());
+    if (wanted.end() > staged.end()) {
+      staged.count = a.column_stride == 1 ? wanted.count : std::min(most_staged_rows, rows);
+      staged.first = std::min(wanted.first, rows - staged.count);
+      mover_of<W>.move(a.from(staged.first, 0), copy, staged.count, depth);
     }
+    return copy.from(wanted.first - staged.first, 0);
+  }
 
+  // An odd number of cache lines keeps the rows out of each other's sets.
+  index_t strip_pitch() const { return round_up(blocks_.k.largest(), 32) + 16; }
+
+  WEFT_INLINE void multiply_strip(const plane& given, const plane& a, const panel_block& b,
+                                  const plane& sums, index_t rows, index_t columns,
+                                  interval k) const {
     tile_job<W> job{{}, one_segment, k.count, b.panels, sums.as<W>(), sums.row_stride, k.first > 0};
     for (index_t row = 0; row < rows; ++row) job.a[to_size(row)] = a.as<W>() + row * a.row_stride;
 
@@ -234,6 +249,7 @@ class product_kernel {
 
   // The epilogue gets this many finished rows at once, while they are still in a cache.
   static constexpr index_t band_rows = 24;
+  static constexpr index_t most_staged_rows = 48;
 
   product_geometry size_;
   const ints& shape_;

@@ -39,9 +39,10 @@ class reduction_kernel {
                 (stored == dtype_of<W> || stored == dtype_of<narrow_form<W>>);
     const index_t segment = std::clamp<index_t>(shape_[last_], 1, segment_length_);
     // Lines that interleave in memory have to be read together.
-    const index_t most_lines = !along_              ? (in_place_ ? 4096 : 1024)
-                               : size_.along_memory ? fold::longest_line / segment
-                                                    : 16;
+    const index_t most_lines = !along_ ? (in_place_ ? 4096 : 1024)
+                               : size_.along_memory
+                                   ? (in_place_ ? 16 : 1) * fold::longest_line / segment
+                                   : 16;
     const line_tiles tiles(size_, shape_, along_ ? 1 : 16, most_lines,
                            segments_ >= tasks ? 1 : tasks);
 
@@ -100,8 +101,7 @@ class reduction_kernel {
     if (along_) {
       return with_values({origin, line_axis, last_, lines, count}, memory,
                          [&](const auto* values, index_t pitch) {
-                           for (index_t line = 0; line < lines; ++line)
-                             totals[line] = fold::line(values + line * pitch, count);
+                           fold::lines(values, pitch, lines, count, totals);
                          });
     }
     const index_t step = in_place_ ? count : rows_at_once;

@@ -18,6 +18,8 @@ struct device_stats {
 
 class device {
  public:
+  // The CPU.
+  device();
   explicit device(detail::backend& implementation) : backend_(&implementation) {}
   // Declared so that a move copies: a device is never empty.
   device(const device&) = default;

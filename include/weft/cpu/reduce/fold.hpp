@@ -47,22 +47,48 @@ struct folding {
 
   static constexpr index_t longest_line = 2048;
 
-  // Values of type W, or of a type that widens to it.
-  template <class T>
-  WEFT_INLINE static W line(const T* values, index_t count) {
+  // `Lines` lines in step, of type W or one that widens to it. Line i goes to totals[i * apart].
+  template <std::size_t Lines, class T>
+  WEFT_INLINE static void lines_in_step(const T* values, index_t pitch, index_t count, W* totals,
+                                        index_t apart) {
     constexpr index_t width = lanes<W>;
-    vector total(identity);
-    index_t at = 0;
-    for (; at + 4 * width <= count; at += 4 * width)
-      total = combine(total, four(values + at, width));
-    for (; at + width <= count; at += width)
-      total = combine(total, term(load_widened(values + at)));
-    if (at < count) total = combine(total, term(load_some(values + at, count - at, identity)));
-    return fold_lanes<W>(total, [](const vector& a, const vector& b) { return combine(a, b); });
+    std::array<vector, Lines> sums;
+    WEFT_UNROLL
+    for (vector& sum : sums) sum = vector(identity);
+    const index_t whole = count - count % (4 * width);
+    for (index_t at = 0; at < whole; at += 4 * width) {
+      const T* from = values + at;
+      WEFT_UNROLL
+      for (vector& sum : sums)
+        sum = combine(sum, four(std::exchange(from, from + apart * pitch), width));
+    }
+    for (index_t line = 0; line < index_t{Lines}; ++line) {
+      const T* const from = values + line * apart * pitch;
+      vector sum = sums[to_size(line)];
+      index_t at = whole;
+      for (; at + width <= count; at += width) sum = combine(sum, term(load_widened(from + at)));
+      if (at < count) sum = combine(sum, term(load_some(from + at, count - at, identity)));
+      totals[line * apart] =
+          fold_lanes<W>(sum, [](const vector& a, const vector& b) { return combine(a, b); });
+    }
+  }
+
+  // Memory delivers several distant streams faster than one.
+  template <class T>
+  static void lines(const T* values, index_t pitch, index_t number, index_t count, W* totals) {
+    const index_t quarter = count >= 16 * lanes<W> ? number / 4 : 0;
+    for (index_t line = 0; line < quarter; ++line)
+      lines_in_step<4>(values + line * pitch, pitch, count, totals + line, quarter);
+    for (index_t line = 4 * quarter; line < number; ++line)
+      lines_in_step<1>(values + line * pitch, pitch, count, totals + line, 0);
   }
 
   static W long_line(const W* values, index_t count) {
-    if (count <= longest_line) return line(values, count);
+    if (count <= longest_line) {
+      W total;
+      lines_in_step<1>(values, 0, count, &total, 0);
+      return total;
+    }
     const index_t front = round_up(count / 2, 64);
     return to_builtin(combine(vector(long_line(values, front)),
                               vector(long_line(values + front, count - front))))[0];
