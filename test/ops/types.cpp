@@ -1,4 +1,6 @@
 // Promotion, scalars, casts, and half as a storage type.
+#include <utility>
+
 #include <support/arrays.hpp>
 
 namespace weft_test {
@@ -9,7 +11,7 @@ using sum_type = typename decltype(tensor<A>() + tensor<B>())::value_type;
 
 template <class A, class B, class Result>
 constexpr bool promote_to =
-    std::is_same_v<sum_type<A, B>, Result>&& std::is_same_v<sum_type<B, A>, Result>;
+    std::is_same_v<std::pair<sum_type<A, B>, sum_type<B, A>>, std::pair<Result, Result>>;
 
 static_assert(promote_to<bool, uint8_t, uint8_t> && promote_to<bool, half, half>);
 static_assert(promote_to<uint8_t, uint8_t, uint8_t> && promote_to<uint8_t, int8_t, int16_t>);

@@ -85,7 +85,7 @@ class graph {
     const auto seen_as = [&](const dims& shape, const dims& strides, index first) {
       return reference::gather(x.value.values, shape, strides, first);
     };
-    switch (t_.draw.between(0, 4)) {
+    switch (t_.draw.between(0, rows > 1 ? 5 : 4)) {
       case 0:
         return add("reshaped", x.expression.reshape({columns, rows}),
                    {{columns, rows}, x.value.values});
@@ -99,6 +99,12 @@ class graph {
         return add("the last row, broadcast",
                    x.expression.select(0, -1).broadcast_to({rows, columns}),
                    seen_as({rows, columns}, {0, 1}, (rows - 1) * columns));
+      case 5: {
+        const dims shape{rows - 1, columns};
+        return add("each row less the one before",
+                   x.expression.slice(0, 1, rows) - x.expression.slice(0, 0, -1),
+                   seen_as(shape, {columns, 1}, columns) + seen_as(shape, {columns, 1}, 0) * -1);
+      }
       default: return add("transposed", x.expression.transpose(), permute(x.value, {1, 0}));
     }
   }

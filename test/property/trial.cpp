@@ -78,7 +78,7 @@ double trial::default_value(element of) {
   return exact ? static_cast<double>(draw.between(-3, 3)) : draw.real(-1, 1);
 }
 
-const input& trial::make_input(element of, const dims& extents, input_options options) {
+const input& trial::make_input(element of, const dims& extents, const input_options& options) {
   const placement where(draw, extents, tidy, options.may_broadcast);
   // The spare room is for a destination that overlaps it.
   line memory = poisoned(of, where.buffer_size() * (wants_overlap_ ? 4 : 1));

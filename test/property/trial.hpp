@@ -56,7 +56,7 @@ class trial {
   // Some axes become 1, and leading ones may go.
   dims broadcastable_to(dims full);
 
-  const input& make_input(element of, const dims& extents, input_options options = {});
+  const input& make_input(element of, const dims& extents, const input_options& options = {});
 
   // Adds a line to the story that a failure prints.
   template <class... Pieces>

@@ -57,7 +57,7 @@ template <class T>
   for (std::size_t place = 0; place < order.size(); ++place) {
     inverse[order[place]] = static_cast<int64_t>(place);
   }
-  const auto copy = empty<T>(x.permute(order).shape(), x.device()).permute(inverse);
+  auto copy = empty<T>(x.permute(order).shape(), x.device()).permute(inverse);
   copy.copy_from(x);
   return copy;
 }

@@ -18,7 +18,7 @@ TEST_CASE("assigning a 16-element expression allocates nothing", "[memory]") {
   y += a;
   const int64_t calls = heap::calls - before;
   CHECK(calls == 0);
-  CHECK(y(3, 3) == 60);
+  CHECK(y(3, 3) == 60.0F);
 }
 
 TEST_CASE("a loop over the same shapes stops allocating", "[memory]") {

@@ -18,7 +18,7 @@ TEST_CASE("to and clone keep the memory order", "[copies]") {
 
   moved.to(dev).assign(0);
   CHECK(matches(moved, reference::full({2, 3, 4, 3}, 0)));
-  CHECK(copy.to_vector()[0] == 1);
+  CHECK(copy.to_vector()[0] == 1.0F);
 }
 
 TEST_CASE("contiguous copies only if it must", "[copies]") {
