@@ -283,7 +283,9 @@ struct hyperbolic_tangent : costly {
   static constexpr auto opencl = "tanh($0)";
   template <class V>
   WEFT_INLINE static V on(V x) {
-    return xsimd::tanh(x);
+    // It is 1 by then. Further out, xsimd's would overflow inside, to NaN under -ffast-math.
+    constexpr typename V::value_type reach = 20;
+    return xsimd::tanh(cpu::limited(x, -reach, reach));
   }
 };
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include <weft/base/ints.hpp>
+#include <weft/base/isa.hpp>
 #include <weft/base/ref.hpp>
 #include <weft/plan/bookkeeping.hpp>
 
@@ -13,25 +14,36 @@ namespace weft::detail {
 // Everything that a derived value depends on, as words.
 class cache_key {
  public:
-  cache_key() { words_.reserve(64); }
-
   cache_key& add(std::initializer_list<index_t> words) {
-    for (const index_t word : words) words_.push_back(word);
-    return *this;
+    return append(words.begin(), std::ssize(words));
   }
   cache_key& add_list(const ints& values) {
-    add({rank_of(values)});
-    for (const index_t word : values) add({word});
-    return *this;
+    return add({rank_of(values)}).append(values.begin(), rank_of(values));
   }
   cache_key& add_address(const void* address) {
     return add({static_cast<index_t>(reinterpret_cast<std::intptr_t>(address))});
   }
 
-  bool operator==(const cache_key& other) const { return words_ == other.words_; }
+  bool operator==(const cache_key& other) const {
+    return count_ == other.count_ &&
+           std::equal(words_.begin(), words_.begin() + count_, other.words_.begin());
+  }
 
  private:
+  // Keys are made for every call, so words are not pushed one by one.
+  WEFT_INLINE cache_key& append(const index_t* words, index_t count) {
+    if (count_ + count > words_.size()) grow(count_ + count);
+    index_t* const next = words_.data() + std::exchange(count_, count_ + count);
+    for (index_t i = 0; i < count; ++i) next[i] = words[i];
+    return *this;
+  }
+
+  [[gnu::noinline]] void grow(index_t needed) {
+    words_.resize(to_size(std::max<index_t>(2 * needed, 64)));
+  }
+
   list<index_t> words_;
+  index_t count_ = 0;
 };
 
 // Thread-safe. The least recently used value goes when there are more than `capacity`.
