@@ -10,6 +10,16 @@
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {
 
+// Vector loads of a strided run also fetch its gaps, which another thread may be writing. Those
+// lanes are dropped, but ThreadSanitizer cannot know that, and would report it in users' programs.
+#if defined(__has_feature)
+inline constexpr bool may_read_gaps = !__has_feature(thread_sanitizer);
+#elif defined(__SANITIZE_THREAD__)
+inline constexpr bool may_read_gaps = false;
+#else
+inline constexpr bool may_read_gaps = true;
+#endif
+
 // Visits 0, Width, 2 * Width, ... and then steps back to end exactly at `count`, which is at least
 // `Width`. Doing a few elements twice is cheaper than doing them one by one.
 template <index_t Width, class Visit>
@@ -93,7 +103,7 @@ class rectangle_copy {
   // The gap after the last element may not be readable, so the last vector starts with a gap.
   template <int Stride>
   WEFT_INLINE static index_t by_deinterleaving(const From* from, To* to, index_t count) {
-    if (count == width) return 0;
+    if (count == width || !may_read_gaps) return 0;
     const auto vectors_from = [](const From* first) {
       return [first](index_t number) { return load_widened(first + number * width); };
     };
