@@ -67,7 +67,7 @@ template <detail::scalar_like Alpha, detail::tensor_like A, detail::tensor_like 
           detail::scalar_like Beta, detail::tensor_like C>
 lazy<detail::promoted<A, B, C>> gemm(Alpha alpha, const A& a, const B& b, Beta beta, const C& c) {
   using T = detail::promoted<A, B, C>;
-  const auto product =
+  auto product =
       detail::make_lazy<T>(detail::to_node_as<T>(detail::multiply_matrices("gemm", a, b), "gemm"));
   const detail::leaves addend = detail::leaves_of(c, "gemm");
   detail::check_same_device("gemm", backend_of(product.device()), addend.home());
