@@ -44,15 +44,24 @@ struct crossed {
   }
 };
 
-// Adds vector number `Next`'s share of every `Stride`th lane, from `First` on, to those collected.
-template <int Stride, int First, int Next>
-struct every_nth {
-  static constexpr int source(int lane, int count) {
-    const int wanted = First + lane * Stride;
-    if (wanted / count == Next) return count + wanted % count;
-    return Next == 1 && wanted < count ? wanted : lane;
-  }
+// The even or odd lanes of two vectors.
+template <int Odd>
+struct every_second {
+  static constexpr int source(int lane, int /*count*/) { return 2 * lane + Odd; }
 };
+
+template <int Odd, class W>
+WEFT_INLINE batch<W> unzip(const batch<W>& a, const batch<W>& b) {
+#if WEFT_VECTOR_BITS == 256
+  // GCC would take two slow permutations and a blend.
+  if constexpr (sizeof(W) == 4) {
+    const __m256 pairs =
+        _mm256_shuffle_ps(same_bits<__m256>(a), same_bits<__m256>(b), Odd == 0 ? 0x88 : 0xdd);
+    return same_bits<batch<W>>(_mm256_permute4x64_pd(_mm256_castps_pd(pairs), 0xd8));
+  }
+#endif
+  return shuffle<every_second<Odd>>(a, b);
+}
 
 // With an odd stride no two wanted lanes have the same place, so the vectors can first be blended.
 template <int Stride, int First, int Next>
@@ -67,25 +76,17 @@ struct unscrambled {
   static constexpr int source(int lane, int count) { return (First + lane * Stride) % count; }
 };
 
-template <template <int, int, int> class Step, int Stride, int First, int Last = Stride - 1,
-          class Load>
-WEFT_INLINE auto collect(const Load& load) {
-  if constexpr (Last == 0) {
-    return load(0);
-  } else {
-    return shuffle<Step<Stride, First, Last>>(collect<Step, Stride, First, Last - 1>(load),
-                                              load(Last));
-  }
-}
-
-// Every `Stride`th lane of load(0), load(1), ..., from lane `First` on.
+// Every `Stride`th lane of load(0), load(1), ..., from lane `First` on. The stride is 2, 3 or 4.
 template <int Stride, int First, class Load>
 WEFT_INLINE auto deinterleave(const Load& load) {
-  if constexpr (Stride % 2 == 0) {
-    return collect<every_nth, Stride, First>(load);
+  if constexpr (Stride == 2) {
+    return unzip<First>(load(0), load(1));
+  } else if constexpr (Stride == 4) {
+    return unzip<First / 2>(unzip<First % 2>(load(0), load(1)), unzip<First % 2>(load(2), load(3)));
   } else {
-    const auto blended = collect<blended_nth, Stride, First>(load);
-    return shuffle<unscrambled<Stride, First>>(blended, blended);
+    const auto blended = shuffle<blended_nth<3, First, 2>>(
+        shuffle<blended_nth<3, First, 1>>(load(0), load(1)), load(2));
+    return shuffle<unscrambled<3, First>>(blended, blended);
   }
 }
 
