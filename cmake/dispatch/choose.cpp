@@ -23,4 +23,7 @@ const heavy_kernels& dispatched_kernels() {
   return best;
 }
 
+[[maybe_unused]] static const bool is_named =
+    (dispatched_set = [] { return dispatched_kernels().instruction_set; }) != nullptr;
+
 }  // namespace weft::detail::cpu

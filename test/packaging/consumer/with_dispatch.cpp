@@ -43,5 +43,5 @@ bool deconvolves() {
 
 int main() {
   if (!multiplies<float>() || !multiplies<double>() || !deconvolves()) return 1;
-  std::puts(weft::detail::cpu::dispatched_kernels().instruction_set);
+  std::puts(weft::cpu().name().c_str());
 }

@@ -39,7 +39,7 @@ class depthwise_convolution {
     pitch_ = std::max(channels.largest(), lanes<W>);
     const index_t step = transposed_ ? 1 : axes[1].stride * axes[2].stride;
     const auto tiles =
-        position_tiles::cut(outputs, std::max<index_t>(1024 / step, 1), workers_for(time));
+        position_tiles::cut(outputs, std::max<index_t>(1024 / step, 1), workers_for(time), 256);
 
     index_t staged_pixels = tiles.axes[0].largest();
     for (std::size_t axis = 0; axis < spatial_rank; ++axis)

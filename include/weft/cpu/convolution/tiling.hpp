@@ -105,13 +105,13 @@ struct position_tiles {
 
   // Boxes of about `positions` cells, or fewer where that is needed to have `least_count` boxes.
   static position_tiles cut(const std::array<index_t, 4>& cells, index_t positions,
-                            index_t least_count) {
+                            index_t least_count, index_t longest_row = 96) {
     position_tiles tiles{};
     for (;; positions /= 2) {
       index_t room = positions;
       for (std::size_t axis = 4; axis-- > 0;) {
         // Long rows stream well, but several rows share more of their inputs.
-        const index_t most = axis == 3 && cells[2] > 1 ? std::min<index_t>(room, 96) : room;
+        const index_t most = axis == 3 && cells[2] > 1 ? std::min(room, longest_row) : room;
         tiles.axes[axis] = division::limited(cells[axis], 1, most);
         room /= tiles.axes[axis].largest();
       }
