@@ -110,6 +110,24 @@ TEST_CASE("a repeated product follows new memory, offsets, scalars and overlap")
   check(y, c, 3, c);
 }
 
+TEST_CASE("a repeated deconvolution follows its weights and options, and lets go of them") {
+  const device dev = weft::opencl();
+  const int64_t bytes_before = dev.stats().bytes_in_use;
+  const bool is_frozen = GENERATE(false, true);
+  const int64_t channels = GENERATE(1, 5);
+  for (std::uint32_t seed = 1; seed <= 2; ++seed) {
+    tensor<float> w = noise({channels, channels, 2, 2}, seed, dev);
+    if (is_frozen) w = freeze(w);
+    for (std::uint32_t round = 0; round < 3; ++round) {
+      const tensor<float> x = noise({1, channels, 4, 3}, round, dev);
+      CHECK(deconvolves(x, w, 3, 0));
+      CHECK(deconvolves(x, w.flip(2), 3, 0));
+      CHECK(deconvolves(x, w, 3, 1));
+    }
+  }
+  CHECK(dev.stats().bytes_in_use == bytes_before);
+}
+
 TEST_CASE("float sums keep their range, Inf and NaN at every level", "[tensor_cores]") {
   const device dev = weft::opencl();
   const setting capped(cl::level_cap(), GENERATE(range(0, cl::level_cap() + 1)));

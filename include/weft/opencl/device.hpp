@@ -67,9 +67,14 @@ class device : public backend {
 
   bool may_use_ptx() const { return limits.nvidia_capability > 0 && level_cap() > portable_level; }
 
-  void launch(const recipe& wanted, const kernel_arguments& arguments, index_t groups) {
+  // Built on first use. It lives as long as the device.
+  cl_kernel kernel_for(const recipe& wanted) {
     check_not_forked(wanted.name);
-    cl_kernel kernel = driver_->programs.kernel_for(wanted);
+    return driver_->programs.kernel_for(wanted);
+  }
+
+  void launch(cl_kernel kernel, const recipe& wanted, const kernel_arguments& arguments,
+              index_t groups) {
     compute::event overdue;
     const cl_int status =
         with_room([&] { return enqueue(kernel, wanted, arguments, groups, overdue); });

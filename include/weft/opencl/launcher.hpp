@@ -7,11 +7,23 @@
 
 namespace weft::detail::opencl {
 
-struct logged_launch {
-  recipe kernel;
-  list<cl_mem> buffers;
-  list<scalar_bits> numbers;
-  index_t groups = 0;
+// What a launcher did, for those who want to do it again.
+struct launch_log {
+  struct launch {
+    cl_kernel kernel;
+    recipe made_from;
+    list<cl_mem> buffers;
+    list<scalar_bits> numbers;
+    index_t groups;
+  };
+  // A buffer that never changes, and what keeps it alive.
+  struct constant {
+    cl_mem buffer;
+    ref<counted> owner;
+  };
+
+  list<launch> launches;
+  list<constant> constants;
 };
 
 class launcher {
@@ -29,14 +41,21 @@ class launcher {
   }
 
   void launch(const recipe& wanted, const kernel_arguments& arguments, index_t groups) {
-    if (log != nullptr) {
-      log->push_back({wanted, {}, {}, groups});
-      log->back().buffers.assign(arguments.buffers.begin(), arguments.buffers.end());
-      log->back().numbers.assign(arguments.numbers.begin(), arguments.numbers.end());
+    if (is_describing()) {
+      names_ += join({names_.empty() ? "" : ", ", wanted.name});
+      sources_ += generate_source(wanted);
+      return;
     }
-    if (!is_describing()) return dev.launch(wanted, arguments, groups);
-    names_ += join({names_.empty() ? "" : ", ", wanted.name});
-    sources_ += generate_source(wanted);
+    cl_kernel kernel = dev.kernel_for(wanted);
+    dev.launch(kernel, wanted, arguments, groups);
+    if (log == nullptr) return;
+    log->launches.push_back({kernel, wanted, {}, {}, groups});
+    log->launches.back().buffers.assign(arguments.buffers.begin(), arguments.buffers.end());
+    log->launches.back().numbers.assign(arguments.numbers.begin(), arguments.numbers.end());
+  }
+
+  void note_constant(cl_mem buffer, ref<counted> owner) const {
+    if (log != nullptr) log->constants.push_back({buffer, std::move(owner)});
   }
 
   // Follows the name of the kernel that was launched last, in a description.
@@ -47,7 +66,7 @@ class launcher {
   std::string description() const { return names_ + '\n' + sources_; }
 
   device& dev;
-  list<logged_launch>* log = nullptr;  // if set, gets a copy of each launch
+  launch_log* log = nullptr;
 
  private:
   purpose purpose_;

@@ -66,8 +66,10 @@ inline ref<storage> packed_weights(launcher& on, const window_set& windows,
   if (on.is_describing()) return on.scratch(0);
   cache_key key = packed_weights_key(weights, windows.geometry);
   key.add({windows.padded_inputs, flag(windows.is_channels_last)});
-  return weights.memory->packed_forms.get<storage>(
+  ref<storage> packed = weights.memory->packed_forms.get<storage>(
       std::move(key), [&] { return pack_weights(on, windows, weights); });
+  on.note_constant(static_cast<cl_mem>(packed->buffer()), packed);
+  return packed;
 }
 
 inline factor window_factor(const means& with, const window_set& windows, const operand& input) {

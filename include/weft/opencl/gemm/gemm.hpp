@@ -16,28 +16,25 @@ inline means means_for(device& dev, const pass& work) {
                       multiplies_halves ? dtype::f16 : dtype::f32);
 }
 
-inline void run_or_repeat_product(device& dev, pass& work) {
-  check_not_forked("matmul");
-  const product_signature signature(dev, work);
-  const ref<replays> known = replays::of(dev);
-  if (known->repeat(dev, signature)) return;
-  list<logged_launch> launches;
-  launcher logging(dev, launcher::purpose::run);
-  logging.log = &launches;
-  run_product(logging, means_for(dev, work), work);
-  known->remember(signature, launches);
+inline void run_afresh(launcher& on, pass& work) {
+  const means with = means_for(on.dev, work);
+  if (work.heavy->kind == node_kind::product) return run_product(on, with, work);
+  run_convolution(on, with, work);
 }
 
 }  // namespace gemm
 
 inline void run_gemm(launcher& on, pass& work) {
-  if (work.heavy->kind == node_kind::convolution) {
-    gemm::run_convolution(on, gemm::means_for(on.dev, work), work);
-  } else if (on.is_describing()) {
-    gemm::run_product(on, gemm::means_for(on.dev, work), work);
-  } else {
-    gemm::run_or_repeat_product(on.dev, work);
-  }
+  if (on.is_describing()) return gemm::run_afresh(on, work);
+  check_not_forked(work.heavy->kind == node_kind::product ? "matmul" : "conv");
+  const gemm::signature signature(on.dev, work);
+  const ref<gemm::replays> known = gemm::replays::for_pass(on.dev, work);
+  if (known->repeat(on.dev, signature)) return;
+  launch_log log;
+  launcher logging(on.dev, launcher::purpose::run);
+  logging.log = &log;
+  gemm::run_afresh(logging, work);
+  known->remember(signature, std::move(log));
 }
 
 }  // namespace weft::detail::opencl

@@ -26,8 +26,8 @@ class window_set {
     entries_.reserve(to_size(of.windows.size()));
     for (const window& each : of.windows) add(each);
     // The longest sums go first, so that short ones fill the gaps at the end.
-    std::stable_sort(entries_.begin(), entries_.end(),
-                     [](auto& a, auto& b) { return a.tap_count > b.tap_count; });
+    std::sort(entries_.begin(), entries_.end(),
+              [](auto& a, auto& b) { return a.tap_count > b.tap_count; });
     for (window_entry& entry : entries_) {
       entry.packed_start = packed_elements;
       packed_elements += of.groups * entry.tap_count * padded_inputs * entry.packed_pitch;
@@ -65,8 +65,11 @@ class window_set {
 
   // The call must be launched while this set lives.
   void add_to(kernel_call& call, const launcher& on) const {
-    if (!kept_ && !on.is_describing()) kept_ = uploaded(on.dev);
-    call.reads_constants("window_table", kept_ ? kept_->buffer.get() : nullptr);
+    if (!kept_ && !on.is_describing()) {
+      kept_ = uploaded(on.dev);
+      on.note_constant(kept_->buffer, kept_);
+    }
+    call.reads_constants("window_table", kept_ ? kept_->buffer : nullptr);
     call.reaches(packed_elements);
     call.define("FIRST_AXIS", first_axis).define("CHANNELS_LAST", flag(is_channels_last));
     call.size("inputs", geometry.inputs_per_group).divisor("outputs", geometry.outputs_per_group);
@@ -85,7 +88,11 @@ class window_set {
 
  private:
   struct table_buffer : counted {
-    compute::buffer buffer;
+    table_buffer(device& dev, const list<window_entry>& entries)
+        : buffer(dev.constant_buffer(entries.data(), entries.size() * bytes_of<window_entry>)) {}
+    ~table_buffer() override { release_buffer(buffer); }
+
+    cl_mem buffer;
   };
   struct table_cache : counted {
     cache tables{256};
@@ -124,7 +131,7 @@ class window_set {
     total_taps += next.taps();
   }
 
-  ref<table_buffer> uploaded(const device& dev) const {
+  ref<table_buffer> uploaded(device& dev) const {
     cache_key key;
     key.add({geometry.groups, padded_inputs, geometry.outputs_per_group});
     for (const window& each : geometry.windows) {
@@ -133,15 +140,8 @@ class window_set {
       }
     }
     const auto known = dev.findings.get<table_cache>({}, [] { return make_ref<table_cache>(); });
-    return known->tables.get<table_buffer>(std::move(key), [&] {
-      auto made = make_ref<table_buffer>();
-      made->buffer = translating_errors("conv", [&] {
-        return compute::buffer(dev.context(), to_size(count()) * sizeof(window_entry),
-                               CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
-                               const_cast<window_entry*>(entries_.data()));
-      });
-      return made;
-    });
+    return known->tables.get<table_buffer>(std::move(key),
+                                           [&] { return make_ref<table_buffer>(dev, entries_); });
   }
 
   list<window_entry> entries_;
