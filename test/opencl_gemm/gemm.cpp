@@ -140,6 +140,20 @@ TEST_CASE("float sums keep their range, Inf and NaN at every level", "[tensor_co
   CHECK(agrees(sums, expected));
 }
 
+TEST_CASE("float sums are no less accurate on tensor cores", "[tensor_cores]") {
+  const tensor<float> a = weft::random_uniform<float>({96, 2048}, -1, 1, 1, weft::opencl());
+  const tensor<float> b = weft::random_uniform<float>({2048, 80}, -1, 1, 2, weft::opencl());
+  const reference::array exact = reference::matmul(array_of(a), array_of(b));
+  const auto error_at = [&](int level) {
+    const setting cap(cl::level_cap(), level);
+    const std::vector<float> sums = matmul(a, b).to_vector();
+    double squares = 0;
+    for (std::size_t i = 0; i < sums.size(); ++i) squares += std::pow(sums[i] - exact.values[i], 2);
+    return std::sqrt(squares / static_cast<double>(sums.size()));
+  };
+  CHECK(error_at(cl::wgmma_level) <= error_at(cl::portable_level));
+}
+
 TEST_CASE("a sum's bits do not depend on where its tensors start", "[tensor_cores]") {
   const device dev = weft::opencl();
   const auto product_from = [&](int64_t start) {
