@@ -28,6 +28,11 @@ using total_of = std::conditional_t<floating<T>, working<T>, index_t>;
 
 inline namespace WEFT_ISA {
 
+template <class X>
+ints all_axes_of(const X& x, const char* operation) {
+  return all_axes(rank_of(leaves_of(x, operation).shape));
+}
+
 template <reducer How, class T, class X>
 lazy<T> reduce_as(const char* operation, const X& x, const ints& axes, bool keeps_dims) {
   return make_lazy<T>(make_reduction(operation, to_node_as<T>(x, operation), axes, keeps_dims, How,
@@ -66,7 +71,7 @@ inline namespace WEFT_ISA {
 #define WEFT_REDUCTION(name, how)                                \
   template <detail::tensor_like X>                               \
   auto name(const X& x) {                                        \
-    return how(#name, x, detail::all_axes(x.rank()), false);     \
+    return how(#name, x, detail::all_axes_of(x, #name), false);  \
   }                                                              \
   template <detail::tensor_like X>                               \
   auto name(const X& x, const ints& axes) {                      \

@@ -15,13 +15,14 @@ inline namespace WEFT_ISA {
 template <class W>
 class winograd_convolution {
  public:
+  // With fewer channels, the transforms' roundings could exceed the bound of a direct sum.
   static bool suits(const convolution_geometry& geometry) {
     const auto is_plain_three = [](const window_axis& along) {
       return along.taps == 3 && along.phases == 1 && along.input_step == 1 &&
              along.output_step == 1 && along.tap_input_step == 1;
     };
     const convolution_axis& depth = geometry.axes[0];
-    return geometry.groups == 1 && geometry.inputs_per_group > 0 && geometry.windows.size() == 1 &&
+    return geometry.groups == 1 && geometry.inputs_per_group >= 8 && geometry.windows.size() == 1 &&
            depth.input == 1 && depth.output == 1 && depth.kernel == 1 && depth.padding == 0 &&
            is_plain_three(geometry.windows[0].axes[1]) &&
            is_plain_three(geometry.windows[0].axes[2]);
