@@ -139,7 +139,8 @@ class resampling {
     const tap_table& others = rows != nullptr ? *rows : columns;
     const index_t span = std::max(columns.span, others.span);
     const bool is_consecutive =
-        is_blend_ && span <= std::min({most_unrolled_taps, columns.inputs, others.inputs});
+        is_blend_ && !columns.is_strict &&
+        span <= std::min({most_unrolled_taps, columns.inputs, others.inputs});
     index_t taps = is_consecutive ? span : std::max(columns.taps, others.taps);
     if (taps > most_unrolled_taps) taps = 0;
     const dtype weight = is_blend_ && result_type(input_) == dtype::f64 ? dtype::f64 : dtype::f32;

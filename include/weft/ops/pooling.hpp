@@ -27,7 +27,9 @@ inline table_ref pooling_table(index_t inputs, index_t outputs, index_t kernel, 
                             table.add_tap(input, 1);
                           table.end_output(static_cast<double>(kernel));
                         }
-                        return table.finish(method);
+                        ref<tap_table> made = table.finish(method);
+                        made->is_strict = true;
+                        return made;
                       });
 }
 

@@ -17,6 +17,8 @@ struct tap_table : counted {
   list<double> constant;  // empty, unless the border is a constant other than 0
   // Each output lies between two neighbouring inputs, with weights that add up to 1.
   bool interpolates = false;
+  // No further input may be read, even with a weight of 0, which would let its NaN in.
+  bool is_strict = false;
   bool is_identity = false;  // then no node holds it
   bool has_negative_weights = false;
   index_t span = 0;  // the most inputs from an output's lowest to its highest
