@@ -152,8 +152,9 @@ inline void insert_at(ints& list, int position, index_t value) {
 }
 
 inline void erase_at(ints& list, int position) {
-  for (std::size_t at = to_size(position); at + 1 < list.size(); ++at)
+  for (std::size_t at = to_size(position); at + 1 < list.size(); ++at) {
     list.begin()[at] = list.begin()[at + 1];
+  }
   truncate(list, rank_of(list) - 1);
 }
 

@@ -47,8 +47,9 @@ inline ints checked_axes(const char* operation, const ints& axes, const ints& sh
   unsigned seen = 0;
   for (index_t& axis : result) {
     axis = checked_axis(operation, axis, shape);
-    if ((seen >> axis & 1U) != 0)
+    if ((seen >> axis & 1U) != 0) {
       fail<shape_error>({operation, ": axes ", axes, " repeat an axis"});
+    }
     seen |= 1U << axis;
   }
   return result;

@@ -14,8 +14,9 @@ void run_convolution(pass& work) {
   using depthwise = depthwise_convolution<W>;
   using winograd = winograd_convolution<W>;
   if (depthwise::suits(geometry) && choose_whether(true)) return depthwise(work, geometry).run();
-  if (winograd::suits(geometry) && choose_whether(winograd::pays(geometry)))
+  if (winograd::suits(geometry) && choose_whether(winograd::pays(geometry))) {
     return winograd(work, geometry).run();
+  }
   direct_convolution<W>(work, geometry).run();
 }
 

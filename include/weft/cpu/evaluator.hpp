@@ -115,8 +115,9 @@ class evaluator {
       std::swap(rows, columns);
     }
     std::byte* buffers = buffers_.in(scratch);
-    if (work_.stages.empty())
+    if (work_.stages.empty()) {
       return copy(inputs[work_.result.index], target, rows, columns, buffers);
+    }
 
     sweep(inputs, target, rows, columns, buffers);
   }
@@ -193,8 +194,9 @@ class evaluator {
           *step.code->cpu, {inputs.data(), to_size(step.code->inputs)}, step.scalars};
       const mover& result_mover = best_of(bound.code.result_mover);
       std::byte* const buffer = buffers + slot * buffer_pitch;
-      if (&step == &work_.stages.back())
+      if (&step == &work_.stages.back()) {
         return part.compute_into(target, bypasses_caches_, bound, result_mover, buffer);
+      }
       const index_t size = size_of(result_mover.working);
       streams[slot++] = {buffer, part.compute(bound, buffer).row_stride * size, size};
     }

@@ -43,13 +43,15 @@ void formula_loop(const stream* inputs, const scalar_bits* given_scalars, const 
   WEFT_UNROLL
   for (std::size_t i = 0; i + 1 < scalars.size(); ++i) scalars[i] = given_scalars[i];
   WEFT_UNROLL
-  for (std::size_t i = 0; i + 1 < places.size(); ++i)
+  for (std::size_t i = 0; i + 1 < places.size(); ++i) {
     advances[i] = inputs[i].column_bytes * group_lanes;
+  }
 
   for (index_t row = 0; row < rows; ++row) {
     WEFT_UNROLL
-    for (std::size_t i = 0; i + 1 < places.size(); ++i)
+    for (std::size_t i = 0; i + 1 < places.size(); ++i) {
       places[i] = inputs[i].data + row * inputs[i].row_bytes;
+    }
     auto* target = reinterpret_cast<W*>(result.data + row * result.row_bytes);
     for (W* const end = target + steps * group_lanes; target != end; target += group_lanes) {
       leaf_reader leaves{places.data(), scalars.data()};

@@ -53,8 +53,9 @@ WEFT_INLINE void write_line(T* to, index_t count, bool bypasses_caches, const Co
     const index_t last = is_middle ? count - ends.tail : first + ends.reach;
     const bool bypasses = is_middle && ends.bypasses_caches;
     T* target = is_middle ? to + first : held[to_size(part)].data();
-    for (index_t at = first; at < last; at += step, target += step)
+    for (index_t at = first; at < last; at += step, target += step) {
       store_vectors(target, compute(at), bypasses);
+    }
   }
   if (ends.bypasses_caches) {
     std::copy_n(held[0].begin(), ends.head, to);

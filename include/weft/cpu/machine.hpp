@@ -53,12 +53,14 @@ inline void keep_off_core([[maybe_unused]] int core) {
 #if defined(__linux__)
   thread_local int avoided = -1;
   cpu_set_t allowed;
-  if (core < 0 || core != current_core() || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+  if (core < 0 || core != current_core() || sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
     return;
+  }
   if (avoided >= 0) CPU_SET(to_size(avoided), &allowed);
   CPU_CLR(to_size(core), &allowed);
-  if (CPU_COUNT(&allowed) > 0 && sched_setaffinity(0, sizeof allowed, &allowed) == 0)
+  if (CPU_COUNT(&allowed) > 0 && sched_setaffinity(0, sizeof allowed, &allowed) == 0) {
     avoided = core;
+  }
 #endif
 }
 

@@ -58,8 +58,9 @@ template <class W>
 WEFT_INLINE batch<W> limited(const batch<W>& x, W lowest, W highest) {
 #if WEFT_VECTOR_BITS == 256
   // Given constants, GCC would compare and blend.
-  if constexpr (is_single<W>)
+  if constexpr (is_single<W>) {
     return _mm256_min_ps(batch<W>(highest), _mm256_max_ps(batch<W>(lowest), x));
+  }
 #endif
   const builtin<W> raised = lowest > to_builtin(x) ? lowest : to_builtin(x);
   return to_batch<W>(highest < raised ? highest : raised);
@@ -128,8 +129,9 @@ WEFT_INLINE batch<W> sine(const batch<W>& x) {
   const vector quarters = xsimd::nearbyint(x * vector(2 * std::numbers::inv_pi_v<W>));
   vector rest = x;
   WEFT_UNROLL
-  for (const double part : parts)
+  for (const double part : parts) {
     rest = multiply_add(quarters, vector(static_cast<W>(-part)), rest);
+  }
 
   constexpr int degree = is_single<W> ? 9 : 17;
   const vector negative_square = -(rest * rest);

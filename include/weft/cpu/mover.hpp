@@ -107,8 +107,9 @@ class rectangle_copy {
     const auto vectors_from = [](const From* first) {
       return [first](index_t number) { return load_widened(first + number * width); };
     };
-    for (index_t at = 0; at + width < count; at += width)
+    for (index_t at = 0; at + width < count; at += width) {
       store_narrowed(to + at, deinterleave<Stride, 0>(vectors_from(from + at * Stride)));
+    }
     const index_t last = count - width;
     store_narrowed(to + last, deinterleave<Stride, Stride - 1>(
                                   vectors_from(from + last * Stride - (Stride - 1))));
@@ -132,17 +133,20 @@ class rectangle_copy {
         To* target = first_target + row * target_pitch + column;
         if (fetches_ahead) {
           WEFT_UNROLL
-          for (index_t i = 0; i < width; ++i)
+          for (index_t i = 0; i < width; ++i) {
             __builtin_prefetch(source + (width + i) * source_pitch);
+          }
         }
         square<W> lines;
         WEFT_UNROLL
-        for (index_t i = 0; i < width; ++i)
+        for (index_t i = 0; i < width; ++i) {
           lines[to_size(i)] = load_widened(source + i * source_pitch);
+        }
         transpose<W>(lines);
         WEFT_UNROLL
-        for (index_t i = 0; i < width; ++i)
+        for (index_t i = 0; i < width; ++i) {
           store_narrowed(target + i * target_pitch, lines[to_size(i)]);
+        }
       });
     });
   }

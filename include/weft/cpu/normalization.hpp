@@ -81,8 +81,9 @@ class normalization_kernel {
   }
 
   WEFT_INLINE vector scale_for(const vector& total) const {
-    if constexpr (Method == normalizer::l2)
+    if constexpr (Method == normalizer::l2) {
       return vector(1) / xsimd::sqrt(larger(total, vector(epsilon_)));
+    }
     return vector(1) / total;
   }
 
@@ -110,9 +111,10 @@ class normalization_kernel {
                          W* partials) const {
     const index_t rows = size_.length;
     const auto transform_rows = [&](const plane& target, bool bypasses_caches, const auto& change) {
-      for (index_t row = 0; row < rows; ++row)
+      for (index_t row = 0; row < rows; ++row) {
         transform(from.from(row, 0).as<W>(), target.from(row, 0).as<W>(), columns, bypasses_caches,
                   change);
+      }
     };
     if constexpr (Method == normalizer::softmax) {
       const W* highest = maxima::long_rows(from.as<W>(), from.row_stride, rows, columns, partials);
@@ -122,8 +124,9 @@ class normalization_kernel {
       from = powers;
     }
     W* scales = sums::long_rows(from.as<W>(), from.row_stride, rows, columns, partials);
-    for (index_t at = 0; at < columns; at += lanes<W>)
+    for (index_t at = 0; at < columns; at += lanes<W>) {
       store(scales + at, scale_for(load(scales + at)));
+    }
     transform_rows(to, streams_,
                    [=](const vector& x, index_t at) { return x * load(scales + at); });
   }

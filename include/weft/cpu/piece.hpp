@@ -93,9 +93,10 @@ class piece {
                    {target.data, target.row_stride * size_of(target.type), false}, rows,
                    columns >> std::countr_zero(to_size(lanes)));
     if (!is_ragged) return;
-    if (spare == nullptr)
+    if (spare == nullptr) {
       return run_part(work, 0, columns - lanes, target.from(0, columns - lanes), rows, lanes,
                       false);
+    }
     work.code.result_mover->move(held, target.from(0, columns - lanes), rows, lanes);
   }
 

@@ -165,8 +165,9 @@ class product_kernel {
     if (packed_b_) return {data_of<W>(*packed_b_, k.first * padded_n() + n.first * k.count), b, 0};
     panel_block made{panels_slot_.in(memory), b.from(k.first, n.first), 0};
     if (k.count == 0 || is_packed) return made;
-    if (b.column_stride == 1 && rows >= tile_rows)
+    if (b.column_stride == 1 && rows >= tile_rows) {
       made.unpacked_columns = n.count - n.count % tile_columns<W>;
+    }
     pack_panels(made.source.from(0, made.unpacked_columns), k.count,
                 n.count - made.unpacked_columns, made.panels + made.unpacked_columns * k.count);
     return made;
@@ -210,8 +211,9 @@ class product_kernel {
   // transposed factor is staged several strips at a time, to use the whole of its cache lines.
   WEFT_INLINE plane strip_of(const plane& a, index_t rows, index_t depth, interval wanted,
                              interval& staged, std::byte* memory) const {
-    if (depth == 0 || (a.type == dtype_of<W> && a.column_stride == 1))
+    if (depth == 0 || (a.type == dtype_of<W> && a.column_stride == 1)) {
       return a.from(wanted.first, 0);
+    }
     const plane copy = plane::of(strip_slot_.in(memory), strip_pitch());
     if (wanted.end() > staged.end()) {
       staged.count = a.column_stride == 1 ? wanted.count : std::min(most_staged_rows, rows);

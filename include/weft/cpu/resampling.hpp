@@ -107,8 +107,9 @@ class resampling_kernel {
       } else {
         std::array<const W*, most_lines> rows;
         W* line = fetched_.in(memory);
-        for (std::size_t i = 0; i < taps; ++i, line += input_pitch_)
+        for (std::size_t i = 0; i < taps; ++i, line += input_pitch_) {
           rows[i] = frame_.fetch_line(keys[i], part, line, memory);
+        }
         mix::template mix_rows<W>({{rows.data(), taps}, sources.weights + first, constant}, target,
                                   count);
       }
@@ -122,8 +123,9 @@ class resampling_kernel {
   void store_line(const typename mix::template row_taps<value>& taps, const ints& origin,
                   const line_tile& part, std::byte* memory) const {
     const index_t count = part.outputs.count * frame_.channels;
-    if (frame_.writes_lines)
+    if (frame_.writes_lines) {
       return mix::mix_rows(taps, frame_.output_line<T>(origin), count, frame_.bypasses_caches);
+    }
     mix::mix_rows(taps, finished_.in(memory), count);
     frame_.finish_line(origin, part, finished_.in(memory), memory);
   }

@@ -22,8 +22,9 @@ class short_cut {
       all_lie_alike &= input->shape() == destination.shape() &&
                        input->where.strides == destination.where.strides;
     }
-    if (all_lie_alike && try_whole_vectors(destination, count, *code.cpu, inputs, scalars))
+    if (all_lie_alike && try_whole_vectors(destination, count, *code.cpu, inputs, scalars)) {
       return true;
+    }
     short_cut view(count);
     if (!all_lie_alike && !view.find_two_axes(destination.where)) return false;
     return view.run(destination, *code.cpu, inputs, scalars);
@@ -44,8 +45,9 @@ class short_cut {
   static bool try_whole_vectors(const node& destination, index_t count,
                                 const compiled_formula& code, std::span<const node_ref> inputs,
                                 const scalar_bits* scalars) {
-    if ((count & (code.lanes - 1)) != 0 || destination.type != code.result_mover->working)
+    if ((count & (code.lanes - 1)) != 0 || destination.type != code.result_mover->working) {
       return false;
+    }
     const index_t size = size_of(destination.type);
     std::byte* const target = start_of(destination);
     std::array<stream, max_formula_inputs> streams;
@@ -88,8 +90,9 @@ class short_cut {
   // For an input that is read where it lies. The others are copied before anything is written.
   WEFT_INLINE bool could_be_overwritten(const plane& input, const plane& target) const {
     if (input.data == target.data && input.type == target.type &&
-        input.row_stride == target.row_stride)
+        input.row_stride == target.row_stride) {
       return false;
+    }
     const std::byte* const first = input.from(input.row_stride < 0 ? rows_ - 1 : 0, 0).data;
     const std::byte* const last = input.from(input.row_stride < 0 ? 0 : rows_ - 1, columns_).data;
     return std::less<>{}(first, target.from(rows_ - 1, columns_).data) &&

@@ -106,8 +106,9 @@ using task_body = void (*)(const void* context, index_t task, std::byte* scratch
   const index_t scratch_bytes = plan.bytes();
   storage scratch(host_backend::instance(), workers * scratch_bytes);
   if (scratch_bytes > 0) scratch.allocate();
-  for (int worker = 0; worker < workers; ++worker)
+  for (int worker = 0; worker < workers; ++worker) {
     plan.prepare(data_of<std::byte>(scratch, worker * scratch_bytes));
+  }
   const auto run = [&](index_t task, int worker) {
     body(context, task, data_of<std::byte>(scratch, worker * scratch_bytes));
 #if defined(__x86_64__)

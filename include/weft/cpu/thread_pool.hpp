@@ -72,8 +72,9 @@ class thread_pool {
     start_threads(helpers);
     job_ = work;
     workers_ = helpers + 1;
-    for (int worker = 0; worker < workers_; ++worker)
+    for (int worker = 0; worker < workers_; ++worker) {
       shares_[to_size(worker)].next.store(first_task_of(worker), std::memory_order_relaxed);
+    }
     finished_.store(0, std::memory_order_relaxed);
     seats_.store(helpers);
     if (const int asleep = sleepers_.load(); threads_ - asleep < helpers) {

@@ -62,8 +62,9 @@ struct saturating_cast {
 
   static cpu::batch<W> limit(cpu::batch<W> value) {
     cpu::builtin<W> x = cpu::to_builtin(value);
-    if constexpr (floating<W>)
+    if constexpr (floating<W>) {
       x = cpu::to_builtin(xsimd::select(xsimd::isnan(value), cpu::batch<W>(0), value));
+    }
     x = x > lowest ? x : lowest;
     return cpu::to_batch<W>(x < highest ? x : highest);
   }

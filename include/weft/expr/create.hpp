@@ -24,8 +24,9 @@ tensor<T> filled_on_host(const char* operation, const ints& shape, const device&
   const tensor<T> host =
       backend_of(on).about.is_host ? result : new_tensor<T>(operation, shape, weft::cpu());
   fill(host.mutable_data(), host.size());
-  if (!backend_of(on).about.is_host)
+  if (!backend_of(on).about.is_host) {
     transfer_bytes(node_of(host, operation), node_of(result, operation));
+  }
   return result;
 }
 
@@ -61,8 +62,10 @@ template <class T>
 void check_uniform_range(double low, double high) {
   const double highest = static_cast<double>(std::numeric_limits<T>::max()) + (floating<T> ? 0 : 1);
   const double lowest = static_cast<double>(std::numeric_limits<T>::lowest());
-  if (low <= high && low >= lowest && low < highest && high <= highest && std::isfinite(high - low))
+  if (low <= high && low >= lowest && low < highest && high <= highest &&
+      std::isfinite(high - low)) {
     return;
+  }
   fail<error>({"random_uniform: got the range from ", low, " to ", high,
                ", but needs an ascending one that fits ", dtype_of<T>});
 }
@@ -123,8 +126,9 @@ tensor<T> random_uniform(const ints& shape, double low = 0, double high = 1, std
   detail::check_uniform_range<T>(low, high);
   return detail::filled_on_host<T>("random_uniform", shape, on, [&](T* values, std::int64_t size) {
     detail::random_fractions fractions(seed);
-    for (std::int64_t i = 0; i < size; ++i)
+    for (std::int64_t i = 0; i < size; ++i) {
       values[i] = detail::draw_uniform<T>(fractions, low, high);
+    }
   });
 }
 
@@ -140,12 +144,14 @@ tensor<T> from_values(const ints& shape, Range&& values,
   return detail::filled_on_host<T>("from_values", shape, on, [&](T* next, std::int64_t size) {
     std::int64_t count = 0;
     for (auto&& value : values) {
-      if (count++ < size)
+      if (count++ < size) {
         *next++ = static_cast<T>(detail::checked_scalar<T, number>("from_values", value));
+      }
     }
-    if (count != size)
+    if (count != size) {
       detail::fail<shape_error>(
           {"from_values: got ", count, " values, but shape ", shape, " needs ", size});
+    }
   });
 }
 

@@ -46,8 +46,9 @@ inline void store_formula(const node& destination, const formula& code, const fo
                                              const leaves& from) {
   check_writable(operation, destination);
   if (!from.inputs.empty()) check_same_device(operation, *destination.home, from.home());
-  if (from.shape != destination.shape())
+  if (from.shape != destination.shape()) {
     check_broadcast(operation, from.shape, destination.shape());
+  }
   store_formula(destination, code, copy, from);
 }
 
@@ -76,11 +77,13 @@ inline void store_formula(const node& destination, const formula& code, const fo
 [[gnu::noinline]] inline node_ref reshaped(const node_ref& source, const ints& wanted,
                                            bool is_tensor, const formula& copy) {
   const ints shape = reshape_target(source->shape(), wanted);
-  if (const std::optional<layout> where = reshape(source->where, shape))
+  if (const std::optional<layout> where = reshape(source->where, shape)) {
     return make_view(*source, *where);
-  if (!is_tensor)
+  }
+  if (!is_tensor) {
     return make_view(*make_copy(copy, source, source->type, row_major(source->shape())),
                      row_major(shape));
+  }
   node_ref copied = evaluate_new(*source, source->type, row_major(source->shape()), copy);
   copied->memory->read_only_because = "it is a reshape that had to copy, so a write would be lost";
   return make_view(*(source->memory->frozen ? frozen(copied) : copied), row_major(shape));

@@ -108,8 +108,9 @@ expression<Result, Form> gather(const char* operation, Xs&&... xs) {
   expression<Result, Form> made;
   leaf_writer writer(operation, made.held);
   (writer.add<T>(std::forward<Xs>(xs)), ...);
-  if constexpr (std::same_as<Result, double>)
+  if constexpr (std::same_as<Result, double>) {
     check_supported(operation, *made.held.inputs[0]->home, dtype::f64);
+  }
   return made;
 }
 

@@ -35,8 +35,9 @@ concept handle = is_tensor<X> || std::same_as<std::remove_cvref_t<X>, lazy<value
 template <handle Handle>
 const node_ref& checked_node(const Handle& of, const char* operation) {
   const node_ref& held = handle_access::node(of);
-  if (!held)
+  if (!held) {
     fail<error>({operation, ": got a tensor that is not defined(), but needs one with values"});
+  }
   return held;
 }
 

@@ -298,8 +298,9 @@ struct error_function : costly {
     } else {
       // xsimd's is up to 70 last places out for double, just above 2.2.
       auto values = cpu::to_builtin(x);
-      for (index_t lane = 0; lane < cpu::lanes<double>; ++lane)
+      for (index_t lane = 0; lane < cpu::lanes<double>; ++lane) {
         values[lane] = std::erf(values[lane]);
+      }
       return cpu::to_batch<double>(values);
     }
   }

@@ -65,8 +65,9 @@ inline texts format_floating(const std::vector<double>& values, dtype type) {
   }
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     const std::size_t point = numbers[i].find('.');
-    if (point != std::string::npos)
+    if (point != std::string::npos) {
       numbers[i].resize(point + 1 + most_decimals, scientific ? '0' : ' ');
+    }
     numbers[i] += exponents[i];
   }
   return numbers;
@@ -83,8 +84,9 @@ class array_printer {
     for (const index_t extent : shape_) {
       std::vector<std::size_t> finer;
       for (const std::size_t outer : listed) {
-        for (index_t i = 0; i < extent; i = next_shown(i, extent))
+        for (index_t i = 0; i < extent; i = next_shown(i, extent)) {
           finer.push_back(outer * to_size(extent) + to_size(i));
+        }
       }
       listed = std::move(finer);
     }
@@ -161,8 +163,9 @@ std::ostream& operator<<(std::ostream& stream, const X& x) {
       elements.push_back(detail::join({values[place]}));
     }
   }
-  if constexpr (detail::floating<T>)
+  if constexpr (detail::floating<T>) {
     elements = detail::format_floating(numbers, detail::dtype_of<T>);
+  }
   return stream << printer.print(std::move(elements), std::same_as<T, bool> ? 5 : 0);
 }
 

@@ -21,8 +21,9 @@ inline index_t checked_offset(const char* operation, const layout& where, const 
     is_inside = at >= 0 && at < where.shape[axis];
     if (is_inside) offset += at * where.strides[axis];
   }
-  if (!is_inside)
+  if (!is_inside) {
     fail<shape_error>({operation, ": index ", index, " is outside shape ", where.shape});
+  }
   return offset;
 }
 

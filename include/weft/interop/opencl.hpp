@@ -10,8 +10,9 @@ namespace weft {
 namespace detail::opencl {
 
 inline device& as_opencl(const char* operation, backend& on) {
-  if (on.about.is_host)
+  if (on.about.is_host) {
     fail<device_error>({operation, ": got the CPU, but needs an OpenCL device"});
+  }
   check_not_forked(operation);
   return static_cast<device&>(on);
 }

@@ -112,8 +112,9 @@ struct recipe_hash {
     for (const ingredient& each : of.ingredients) mix(each.value);
     for (const fused_recipe& fused : of.fused) {
       for (const operand_recipe& each : fused.operands) mix(each.type);
-      for (const stage_recipe& each : fused.stages)
+      for (const stage_recipe& each : fused.stages) {
         mix(reinterpret_cast<std::uintptr_t>(each.code));
+      }
     }
     return hash;
   }

@@ -48,8 +48,9 @@ struct formatted_taps {
   index_t shared(index_t output) const {
     for (index_t count = output > 0 ? format.taps : 0; count > 0; --count) {
       index_t tap = 0;
-      while (tap < count && input(output, tap) == input(output - 1, format.taps - count + tap))
+      while (tap < count && input(output, tap) == input(output - 1, format.taps - count + tap)) {
         ++tap;
+      }
       if (tap == count) return count;
     }
     return 0;
@@ -80,8 +81,9 @@ class tap_buffer : public counted {
     if (format.windows_per_item > 0) add_windows(fields, taps);
     const index_t size = size_of(format.index);
     list<std::byte> bytes(fields.size() * size);
-    for (index_t i = 0; i < fields.size(); ++i)
+    for (index_t i = 0; i < fields.size(); ++i) {
       std::memcpy(&bytes[i * size], &fields[i], to_size(size));
+    }
     memory = on.constant_buffer(bytes.data(), bytes.size());
   }
 

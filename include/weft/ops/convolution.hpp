@@ -63,8 +63,9 @@ inline index_t output_channels(const convolution_request& request, const ints& x
                        " channels, which do not divide into ", groups, " groups"});
   }
   index_t across_groups = 0;
-  if (__builtin_mul_overflow(w[1], groups, &across_groups))
+  if (__builtin_mul_overflow(w[1], groups, &across_groups)) {
     fail<shape_error>({operation, ": ", groups, " groups are too many"});
+  }
   const index_t taken = is_in_out ? w[0] : across_groups;
   if (x[1] != taken) {
     fail<shape_error>({operation, ": input ", x, " has ", x[1], " channels, but weights ", w, order,
@@ -132,8 +133,9 @@ inline std::array<convolution_axis, spatial_rank> convolution_axes(
   ints shape = x->shape();
   shape[1] = output_channels(request, x->shape(), w->shape());
   const auto axes = convolution_axes(request, x->shape(), w->shape());
-  for (int axis = 2; axis < rank_of(shape); ++axis)
+  for (int axis = 2; axis < rank_of(shape); ++axis) {
     shape[axis] = axes[to_size(axis + spatial_rank - rank_of(shape))].output;
+  }
   check_shape(operation, shape);
 
   auto made = make_ref<convolution_node>(node_kind::convolution, working_type(x->type),

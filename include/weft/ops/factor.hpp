@@ -13,8 +13,9 @@ node_ref to_factor(const X& x, const char* operation) {
   using T = value_of<X>;
   node_ref factor = to_node(x, operation);
   if constexpr (std::same_as<T, half>) {
-    if (factor->type != dtype::f16)
+    if (factor->type != dtype::f16) {
       factor = make_copy(copy_formula<T>(), factor, dtype::f16, result_layout(*factor));
+    }
   }
   return to_node_as<W>(make_lazy<T>(std::move(factor)), operation);
 }

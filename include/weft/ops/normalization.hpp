@@ -42,10 +42,12 @@ template <detail::tensor_like X, class T = detail::made_floating<detail::value_o
 lazy<T> l2_normalize(const X& x, const ints& axes, double epsilon = 1e-12) {
   const detail::node_ref input = detail::to_node_as<T>(x, "l2_normalize");
   const detail::swept_axes swept("l2_normalize", axes, input->shape());
-  if (!(epsilon >= 0))
+  if (!(epsilon >= 0)) {
     detail::fail<error>({"l2_normalize: got epsilon ", epsilon, ", but needs 0 or more"});
-  if (suits_one_pass(*input, swept))
+  }
+  if (suits_one_pass(*input, swept)) {
     return detail::normalize_in_one_pass<detail::normalizer::l2, T>(input, swept, epsilon);
+  }
   const auto values = detail::make_lazy<T>(input);
   const auto norms = lazy(sqrt(maximum(sum_square(values, axes, keep_dims), epsilon)));
   return detail::computed_as<T>("l2_normalize", values / norms);
@@ -55,8 +57,9 @@ template <detail::tensor_like X, class T = detail::made_floating<detail::value_o
 lazy<T> softmax(const X& x, std::int64_t axis) {
   const detail::node_ref input = detail::to_node_as<T>(x, "softmax");
   const detail::swept_axes swept("softmax", axis, input->shape());
-  if (suits_one_pass(*input, swept))
+  if (suits_one_pass(*input, swept)) {
     return detail::normalize_in_one_pass<detail::normalizer::softmax, T>(input, swept, 0);
+  }
   const auto values = detail::make_lazy<T>(input);
   const lazy<T> powers = exp(values - max(values, axis, keep_dims));
   return detail::computed_as<T>("softmax", powers / sum(powers, axis, keep_dims));

@@ -14,8 +14,9 @@ inline void check_padding(const ints& shape, const ints& before, const ints& aft
                        " after, but needs one of each for every trailing axis of ", shape,
                        " to pad"});
   }
-  if (outside == border::exclude)
+  if (outside == border::exclude) {
     fail<error>({"pad: got border::exclude, but needs constant, replicate or reflect"});
+  }
   ints padded = shape;
   for (int axis = -rank_of(before); axis < 0; ++axis) {
     if (std::min(before[axis], after[axis]) < 0 ||
@@ -41,15 +42,17 @@ inline void check_padding(const ints& shape, const ints& before, const ints& aft
     const auto add_block = [&](index_t extent) {
       ints shape = input->shape();
       shape[axis] = extent;
-      if (extent > 0)
+      if (extent > 0) {
         parts.push_back(
             make_map(fill, unrounded(type), row_major(shape), *input->home, {}, {&value, 1}));
+      }
     };
     add_block(before[axis]);
     parts.push_back(input);
     add_block(after[axis]);
-    if (parts.size() > 1)
+    if (parts.size() > 1) {
       input = join_nodes(std::move(parts), *input, input->where.rank() + axis, type, copy);
+    }
   }
   return input;
 }

@@ -23,8 +23,9 @@ inline table_ref pooling_table(index_t inputs, index_t outputs, index_t kernel, 
                         for (index_t output = 0; output < outputs; ++output) {
                           const index_t first = output * stride - padding;
                           for (index_t input = std::max<index_t>(first, 0);
-                               input < std::min(first + kernel, inputs); ++input)
+                               input < std::min(first + kernel, inputs); ++input) {
                             table.add_tap(input, 1);
+                          }
                           table.end_output(static_cast<double>(kernel));
                         }
                         ref<tap_table> made = table.finish(method);

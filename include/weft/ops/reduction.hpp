@@ -13,8 +13,9 @@ namespace detail {
                                                  const ints& axes, bool keeps_dims, reducer combine,
                                                  dtype type, cpu_kernel kernel) {
   const swept_axes swept(operation, axes, input->shape());
-  if (combine == reducer::min || combine == reducer::max)
+  if (combine == reducer::min || combine == reducer::max) {
     swept.check_not_empty(operation, axes, input->shape());
+  }
   auto made = make_ref<reduction_node>(node_kind::reduction, unrounded(type),
                                        swept.reduced(input->where, keeps_dims), input, kernel);
   made->swept_axes = swept.mask;

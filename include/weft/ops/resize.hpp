@@ -16,8 +16,9 @@ inline ints scaled_axes(const char* operation, const ints& shape, index_t count,
     fail<shape_error>({operation, ": got ", count,
                        " axes to scale, but needs 1 to 3, and no more than input ", shape, " has"});
   }
-  if (!std::isfinite(options.cubic_a))
+  if (!std::isfinite(options.cubic_a)) {
     fail<error>({operation, ": got cubic_a ", options.cubic_a, ", but needs a finite one"});
+  }
   if (!options.axes.empty()) {
     if (rank_of(options.axes) != count) {
       fail<shape_error>({operation, ": got ", count, " values, but needs one for each of the axes ",

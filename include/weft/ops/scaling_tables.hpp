@@ -44,8 +44,9 @@ class position_stream {
         arithmetic_(options.index_arithmetic),
         is_centred_(options.sampling == sampling::center),
         is_nearest_(options.mode == interpolation::nearest) {
-    if (options.sampling == sampling::align_corners)
+    if (options.sampling == sampling::align_corners) {
       axis_ = {axis.inputs - 1, std::max<index_t>(axis.outputs - 1, 1), 0};
+    }
     running_ = shift() * axis_.ratio();
   }
 

@@ -37,9 +37,10 @@ struct swept_axes {
   }
 
   void check_not_empty(const char* operation, const ints& axes, const ints& shape) const {
-    if (length == 0)
+    if (length == 0) {
       fail<shape_error>({operation, ": axes ", axes, " of ", shape,
                          " are empty, but it needs at least one element"});
+    }
   }
 
   bool has(int axis) const { return (mask >> axis & 1U) != 0; }

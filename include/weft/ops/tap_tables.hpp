@@ -48,8 +48,9 @@ class table_builder {
       for (index_t i = 0; i < table->taps; ++i) {
         const tap& source = taps_[each.taps.first + std::min(i, each.taps.count - 1)];
         table->index.push_back(source.index);
-        if (method == resampler::blend)
+        if (method == resampler::blend) {
           table->weight.push_back(i < each.taps.count ? source.weight / each.total : 0);
+        }
       }
       const auto [low, high] =
           std::minmax_element(table->index.end() - table->taps, table->index.end());

@@ -36,8 +36,9 @@ class device {
     const auto& about = backend_->about;
     if (!about.is_host) return about.name;
     if (detail::dispatched_set == nullptr ||
-        std::string_view(detail::dispatched_set()) == Isa::name)
+        std::string_view(detail::dispatched_set()) == Isa::name) {
       return detail::join({about.name, " (", Isa::name, ")"});
+    }
     return detail::join({about.name, " (", detail::dispatched_set(),
                          " for products and convolutions, else ", Isa::name, ")"});
   }

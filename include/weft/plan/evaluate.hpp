@@ -75,8 +75,9 @@ inline bool overwrites_its_operands(const list<planned_pass>& passes, const node
   for (const planned_pass& planned : passes) {
     if (writers == 0) break;  // the rest run before anything is written
     if (!has_work(planned)) continue;
-    if (reads_what_is_written(planned.work, written, has_one_writer && writes_it(planned)))
+    if (reads_what_is_written(planned.work, written, has_one_writer && writes_it(planned))) {
       return true;
+    }
     if (writes_it(planned)) --writers;
   }
   return false;

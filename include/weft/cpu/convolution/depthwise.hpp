@@ -22,8 +22,9 @@ class depthwise_convolution {
         input_(work.factors[0]),
         weight_pitch_(geometry.groups + lanes<W>),
         epilogue_(work.epilogue, mover_of<W>, scratch_) {
-    for (std::size_t axis = 0; axis < spatial_rank; ++axis)
+    for (std::size_t axis = 0; axis < spatial_rank; ++axis) {
       taps_[axis] = taps_along(geometry.axes[axis]);
+    }
     weights_ = packed_weights(work.factors[1], geometry, [&] { return pack(work.factors[1]); });
   }
 
@@ -42,8 +43,9 @@ class depthwise_convolution {
         position_tiles::cut(outputs, std::max<index_t>(1024 / step, 1), workers_for(time), 256);
 
     index_t staged_pixels = tiles.axes[0].largest();
-    for (std::size_t axis = 0; axis < spatial_rank; ++axis)
+    for (std::size_t axis = 0; axis < spatial_rank; ++axis) {
       staged_pixels *= most_inputs(axes[axis], tiles.axes[axis + 1].largest());
+    }
     staged_ = scratch_.reserve<W>(reads_in_place_ ? 0 : staged_pixels * pitch_);
     line_ = scratch_.reserve<W>(tiles.axes[3].largest() * pitch_);
     rows_ = scratch_.reserve<tap>(axes[0].kernel * axes[1].kernel);
@@ -93,8 +95,9 @@ class depthwise_convolution {
     for (index_t output = axis.output - period; output-- > 0;) {
       tap_run& run = taps.runs[output];
       const tap_run& next = taps.runs[output + period];
-      if (run.count == next.count && run.first_weight == next.first_weight)
+      if (run.count == next.count && run.first_weight == next.first_weight) {
         run.series += next.series;
+      }
     }
     return taps;
   }
@@ -137,8 +140,9 @@ class depthwise_convolution {
 
   void convolve_tile(const position_tiles::box& tile, interval channels, std::byte* memory) const {
     position_tiles::box read = tile;
-    for (std::size_t axis = 0; axis < spatial_rank; ++axis)
+    for (std::size_t axis = 0; axis < spatial_rank; ++axis) {
       read[axis + 1] = inputs_of(taps_[axis], tile[axis + 1]);
+    }
     const input_box<W> inputs =
         reads_in_place_
             ? input_box<W>::in_place(input_, read, channels.first)

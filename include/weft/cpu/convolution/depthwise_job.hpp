@@ -28,41 +28,47 @@ struct depthwise_job {
       for (index_t pixel = 0; pixel < pixels; ++pixel) job.sum_pixels<1>(pixel);
       return;
     }
-    for (index_t pixel = 0; pixel < pixels; pixel += together)
+    for (index_t pixel = 0; pixel < pixels; pixel += together) {
       job.sum_pixels<together>(std::min(pixel, pixels - together));
+    }
   }
 
  private:
   template <std::size_t Pixels>
   WEFT_INLINE void sum_pixels(index_t first) const {
     index_t channel = 0;
-    for (; channel + 2 * lanes<W> <= channels; channel += 2 * lanes<W>)
+    for (; channel + 2 * lanes<W> <= channels; channel += 2 * lanes<W>) {
       sum_vectors<Pixels, 2>(first, channel);
-    for (; channel < channels; channel += lanes<W>)
+    }
+    for (; channel < channels; channel += lanes<W>) {
       sum_vectors<Pixels, 1>(first, std::min(channel, channels - lanes<W>));
+    }
   }
 
   template <std::size_t Pixels, std::size_t Vectors>
   WEFT_INLINE void sum_vectors(index_t first, index_t channel) const {
     std::array<std::array<batch<W>, Vectors>, Pixels> sums;
     WEFT_UNROLL
-    for (std::size_t i = 0; i < Pixels * Vectors; ++i)
+    for (std::size_t i = 0; i < Pixels * Vectors; ++i) {
       sums[i / Vectors][i % Vectors] = batch<W>(W{0});
+    }
     for (const tap& each : taps) {
       const auto weights = load_row<Vectors>(each.weights + channel);
       const W* inputs = each.inputs + first * input_pitch + channel;
       WEFT_UNROLL
       for (std::size_t pixel = 0; pixel < Pixels; ++pixel, inputs += input_pitch) {
         WEFT_UNROLL
-        for (std::size_t v = 0; v < Vectors; ++v)
+        for (std::size_t v = 0; v < Vectors; ++v) {
           sums[pixel][v] =
               multiply_add(weights[v], load(inputs + v * to_size(lanes<W>)), sums[pixel][v]);
+        }
       }
     }
     W* target = outputs + first * output_pitch + channel;
     WEFT_UNROLL
-    for (std::size_t pixel = 0; pixel < Pixels; ++pixel, target += output_pitch)
+    for (std::size_t pixel = 0; pixel < Pixels; ++pixel, target += output_pitch) {
       store_vectors(target, sums[pixel], false);
+    }
   }
 };
 

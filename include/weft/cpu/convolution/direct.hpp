@@ -19,8 +19,9 @@ class direct_convolution {
         slabs_(slabs_of(geometry)),
         epilogue_(work.epilogue, mover_of<W>, scratch_) {
     const bool transposed = static_cast<const convolution_node&>(*work.heavy).transposed;
-    for (std::size_t axis = 0; axis < spatial_rank; ++axis)
+    for (std::size_t axis = 0; axis < spatial_rank; ++axis) {
       cells_[axis] = cells_along(geometry, axis, transposed);
+    }
     pack_weights(work.factors[1]);
   }
 
@@ -43,8 +44,9 @@ class direct_convolution {
       const interval run = runs[task];
       for (index_t item = run.first; item < run.end(); ++item) {
         box tile = tiles_[item / slabs_.size()];
-        for (std::size_t axis = 0; axis < spatial_rank; ++axis)
+        for (std::size_t axis = 0; axis < spatial_rank; ++axis) {
           tile[axis + 1].first += cells_[axis].first_cell;
+        }
         const index_t number = item % slabs_.size();
         const slab& part = slabs_[number];
         if (item == run.first || number == 0 ||
@@ -125,8 +127,9 @@ class direct_convolution {
 
   // The cells of a tile in which a window has positions.
   box positions_of(const window& each, box tile) const {
-    for (std::size_t axis = 0; axis < spatial_rank; ++axis)
+    for (std::size_t axis = 0; axis < spatial_rank; ++axis) {
       tile[axis + 1] = cells_[axis].within(each.axes[axis], tile[axis + 1]);
+    }
     return tile;
   }
 
@@ -216,8 +219,9 @@ class direct_convolution {
             origin[2] = output_of(0, z) + phase / first.axes[1].phases;
             origin[3] = output_of(1, y) + phase % first.axes[1].phases;
             if (origin[2] < 0 || origin[2] >= geometry_.axes[0].output || origin[3] < 0 ||
-                origin[3] >= geometry_.axes[1].output)
+                origin[3] >= geometry_.axes[1].output) {
               continue;
+            }
             const plane line = gather_line(tile[3], part, row, phase_row, memory);
             epilogue_.write(area, line.from(origin[4] - line_start, 0), memory);
           }
@@ -239,8 +243,9 @@ class direct_convolution {
       const index_t pitch = format_.pitch(part, each);
       const index_t run = x.phases * channels;
       const W* source = sums + row * at.count * pitch + phase_row * run;
-      if (x.phases == along.output_step && (x.phases == 1 || run == pitch))
+      if (x.phases == along.output_step && (x.phases == 1 || run == pitch)) {
         return plane::of(source, pitch / x.phases);
+      }
       const index_t phase = x.first_output + along.shift - along.cell_of(x) * along.output_step;
       if (at.count > 0) {
         W* target = line + ((at.first - cells.first) * along.output_step + phase) * channels;

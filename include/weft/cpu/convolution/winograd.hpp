@@ -137,9 +137,10 @@ class winograd_convolution {
             W* target =
                 data_of<W>(*packed, (first * points + panel) * depth_ +
                                         channel * panel_width<W>(panel, width) + column - panel);
-            for (std::size_t x = 0; x < 4; ++x, target += width * depth_)
+            for (std::size_t x = 0; x < 4; ++x, target += width * depth_) {
               store_four(target, 4 * width * depth_,
                          of_weights(rows[0][x], rows[1][x], rows[2][x]));
+            }
           }
         });
     return packed;

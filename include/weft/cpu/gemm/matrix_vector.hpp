@@ -27,8 +27,9 @@ WEFT_INLINE void add_scaled_rows(const working<T>* vector, const T* matrix, inde
   }
   for (; column < columns; ++column) {
     W sum = 0;
-    for (index_t row = 0; row < index_t{Rows}; ++row)
+    for (index_t row = 0; row < index_t{Rows}; ++row) {
       sum += vector[row] * convert_one<W>(matrix[row * pitch + column]);
+    }
     sums[column] += sum;
   }
 }
@@ -38,8 +39,9 @@ template <class T>
 void vector_times_rows(const working<T>* vector, const T* matrix, index_t pitch, index_t depth,
                        index_t columns, working<T>* sums) {
   index_t k = 0;
-  for (; k + 8 <= depth; k += 8)
+  for (; k + 8 <= depth; k += 8) {
     add_scaled_rows<8>(vector + k, matrix + k * pitch, pitch, columns, sums);
+  }
   for (; k < depth; ++k) add_scaled_rows<1>(vector + k, matrix + k * pitch, pitch, columns, sums);
 }
 

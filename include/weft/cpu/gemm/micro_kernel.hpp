@@ -63,8 +63,9 @@ class register_tile {
     for (std::size_t row = 0; row < Rows; ++row) {
       const batch<W> left(a[row][k]);
       WEFT_UNROLL
-      for (std::size_t v = 0; v < Vectors; ++v)
+      for (std::size_t v = 0; v < Vectors; ++v) {
         sums_[row][v] = multiply_add(left, right[v], sums_[row][v]);
+      }
     }
   }
 
@@ -87,8 +88,9 @@ template <std::size_t Vectors, class T>
 WEFT_INLINE auto load_row(const T* from) {
   std::array<batch<working<T>>, Vectors> row;
   WEFT_UNROLL
-  for (std::size_t v = 0; v < Vectors; ++v)
+  for (std::size_t v = 0; v < Vectors; ++v) {
     row[v] = load_widened(from + v * to_size(lanes<working<T>>));
+  }
   return row;
 }
 

@@ -31,8 +31,9 @@ void pack_whole_panels(const T* from, index_t pitch, index_t depth, index_t colu
         W* target = to + column * depth + row * width;
         __builtin_prefetch(source + rows_at_once * pitch);
         WEFT_UNROLL
-        for (index_t at = 0; at < width; at += lanes<W>)
+        for (index_t at = 0; at < width; at += lanes<W>) {
           store(target + at, load_widened(source + at));
+        }
       }
     }
   }
@@ -54,8 +55,9 @@ void pack_panels(const plane& from, index_t depth, index_t columns, W* to) {
     const index_t width = panel_width<W>(column, columns);
     const index_t filled = std::min(width, columns - column);
     W* panel = to + column * depth;
-    for (index_t row = 0; filled < width && row < depth; ++row)
+    for (index_t row = 0; filled < width && row < depth; ++row) {
       store(panel + (row + 1) * width - lanes<W>, batch<W>(W{0}));
+    }
     mover_of<W>.move(from.from(0, column), plane::of(panel, width), depth, filled);
   }
 }
@@ -79,8 +81,9 @@ WEFT_INLINE void multiply_by_panels(tile_job<W> job, index_t rows, index_t colum
       for (index_t i = 0; i < tile_rows; ++i) job.a[to_size(i)] = row_of(row + i);
       job.upcoming = job.a[0];
       job.c = sums + row * job.c_pitch + column;
-      for (index_t at = 0; at < fetch_each; at += 64 / bytes_of<W>)
+      for (index_t at = 0; at < fetch_each; at += 64 / bytes_of<W>) {
         __builtin_prefetch(upcoming + at, 0, 2);
+      }
       upcoming += fetch_each;
       multiply_tile(job, height, width);
     }

@@ -35,8 +35,9 @@ struct folding {
   template <class T>
   WEFT_INLINE static vector pair(const T* first, const T* second) {
     const vector value = load_widened(first);
-    if constexpr (How == reducer::sum_square)
+    if constexpr (How == reducer::sum_square) {
       return multiply_add(value, value, term(load_widened(second)));
+    }
     return combine(value, load_widened(second));
   }
 
@@ -59,8 +60,9 @@ struct folding {
     for (index_t at = 0; at < whole; at += 4 * width) {
       const T* from = values + at;
       WEFT_UNROLL
-      for (vector& sum : sums)
+      for (vector& sum : sums) {
         sum = combine(sum, four(std::exchange(from, from + apart * pitch), width));
+      }
     }
     for (index_t line = 0; line < index_t{Lines}; ++line) {
       const T* const from = values + line * apart * pitch;
@@ -77,10 +79,12 @@ struct folding {
   template <class T>
   static void lines(const T* values, index_t pitch, index_t number, index_t count, W* totals) {
     const index_t quarter = count >= 16 * lanes<W> ? number / 4 : 0;
-    for (index_t line = 0; line < quarter; ++line)
+    for (index_t line = 0; line < quarter; ++line) {
       lines_in_step<4>(values + line * pitch, pitch, count, totals + line, quarter);
-    for (index_t line = 4 * quarter; line < number; ++line)
+    }
+    for (index_t line = 4 * quarter; line < number; ++line) {
       lines_in_step<1>(values + line * pitch, pitch, count, totals + line, 0);
+    }
   }
 
   static W long_line(const W* values, index_t count) {
@@ -114,8 +118,9 @@ struct folding {
     }
     for (index_t at = 0; at < whole && row < rows; at += lanes<W>) {
       vector total = so_far(at, row);
-      for (index_t r = row; r < rows; ++r)
+      for (index_t r = row; r < rows; ++r) {
         total = combine(total, term(load_widened(values + r * pitch + at)));
+      }
       store(totals + at, total);
     }
     if (whole == columns) return;

@@ -28,8 +28,9 @@ class byte_filter : public counted {
       : tiling(&table, table.outputs, channels, 8192) {
     for (line_tile& part : tiling.tiles) {
       part.steps.first = steps_.size();
-      for (index_t at = 0; at < part.outputs.count * channels;)
+      for (index_t at = 0; at < part.outputs.count * channels;) {
         at += add_step(table, channels, part, at);
+      }
       part.steps.count = steps_.size() - part.steps.first;
     }
   }
@@ -91,11 +92,13 @@ class byte_filter : public counted {
     step& added = steps_.emplace_back(
         step{static_cast<std::uint32_t>(start), static_cast<std::uint32_t>(first), {}, {}});
     for (index_t lane = 0; lane < count; ++lane) {
-      for (index_t tap = 0; tap < taps; ++tap)
+      for (index_t tap = 0; tap < taps; ++tap) {
         added.places[to_size(lane * taps + tap)] =
             static_cast<std::uint8_t>(source_of(lane, tap) - start);
-      if constexpr (Blends)
+      }
+      if constexpr (Blends) {
         added.weights[to_size(lane)] = fixed_weight(table.weight[entry_of(lane, 1)]);
+      }
     }
     return count;
   }

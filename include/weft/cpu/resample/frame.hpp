@@ -48,8 +48,9 @@ struct line_tiling {
     for (; end < outputs.end(); ++end) {
       const index_t* taps = &table.index[end * table.taps];
       const auto [low, high] = std::minmax_element(taps, taps + table.taps);
-      if (end > outputs.first && std::max(highest, *high) - std::min(lowest, *low) >= most_inputs)
+      if (end > outputs.first && std::max(highest, *high) - std::min(lowest, *low) >= most_inputs) {
         break;
+      }
       lowest = std::min(lowest, *low);
       highest = std::max(highest, *high);
     }
@@ -141,8 +142,9 @@ class resampling_frame {
     for (index_t row = 0; row < some.count; ++row) {
       sources.list_for(origin, pixel_axis_, geometry_, key_strides_);
       visit(origin);
-      for (int axis = pixel_axis_ - 1; axis >= 0 && ++origin[axis] == output_shape_[axis]; --axis)
+      for (int axis = pixel_axis_ - 1; axis >= 0 && ++origin[axis] == output_shape_[axis]; --axis) {
         origin[axis] = 0;
+      }
     }
   }
 

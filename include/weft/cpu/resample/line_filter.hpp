@@ -39,9 +39,10 @@ class line_filter : public counted {
 
   void apply(const line_tile& part, const value* from, value* to) const {
     if constexpr (can_permute<value>) {
-      if (permutes_)
+      if (permutes_) {
         return taps_ == usual_taps ? by_permuting<usual_taps>(part, from, to)
                                    : by_permuting<0>(part, from, to);
+      }
     }
     taps_ == usual_taps ? by_pixels<usual_taps>(part, from, to) : by_pixels<0>(part, from, to);
   }
@@ -77,16 +78,19 @@ class line_filter : public counted {
     const auto element = [&](index_t lane) { return first + std::min(lane, count - 1); };
     for (index_t tap = 0; tap < taps_; ++tap) {
       index_t lowest = source_of(table, first, tap);
-      for (index_t lane = 1; lane < entries; ++lane)
+      for (index_t lane = 1; lane < entries; ++lane) {
         lowest = std::min(lowest, source_of(table, element(lane), tap));
+      }
       starts_.push_back(lowest - first_input * channels_);
       for (index_t lane = 0; lane < entries; ++lane) {
-        if (permutes_)
+        if (permutes_) {
           picks_.push_back(
               static_cast<std::uint8_t>(source_of(table, element(lane), tap) - lowest));
-        if (mix::blends)
+        }
+        if (mix::blends) {
           weights_.push_back(
               static_cast<value>(table.weight[element(lane) / channels_ * taps_ + tap]));
+        }
       }
     }
     for (index_t lane = 0; lane < entries && has_constants_; ++lane) {
@@ -114,8 +118,9 @@ class line_filter : public counted {
       const index_t entry = step * taps;
       vector total = mix::start(tap_at(entry), weight_at(entry),
                                 constants != nullptr ? load(constants + step * width) : vector(0));
-      for (index_t tap = 1; tap < taps; ++tap)
+      for (index_t tap = 1; tap < taps; ++tap) {
         total = mix::add(total, tap_at(entry + tap), weight_at(entry + tap));
+      }
       store(to, total);
     }
   }

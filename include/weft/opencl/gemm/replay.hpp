@@ -42,8 +42,9 @@ class replays : public counted {
     for (cl_mem buffer : log.launches[0].buffers) {
       const std::size_t position = pass.position_of(buffer);
       const auto holds_it = [&](const launch_log::constant& each) { return each.buffer == buffer; };
-      if (position == pass.buffers().size() && std::ranges::none_of(log.constants, holds_it))
+      if (position == pass.buffers().size() && std::ranges::none_of(log.constants, holds_it)) {
         return;
+      }
       made->positions.push_back(position);
     }
     made->words.assign(pass.words().begin(), pass.words().end());
