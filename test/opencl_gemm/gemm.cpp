@@ -148,7 +148,8 @@ TEST_CASE("float sums are no less accurate on tensor cores", "[tensor_cores]") {
     const setting cap(cl::level_cap(), level);
     const std::vector<float> sums = matmul(a, b).to_vector();
     double squares = 0;
-    for (std::size_t i = 0; i < sums.size(); ++i) squares += std::pow(sums[i] - exact.values[i], 2);
+    int64_t place = 0;
+    for (const float sum : sums) squares += std::pow(sum - exact.values[place++], 2);
     return std::sqrt(squares / static_cast<double>(sums.size()));
   };
   CHECK(error_at(cl::wgmma_level) <= error_at(cl::portable_level));
