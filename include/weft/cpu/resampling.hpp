@@ -102,6 +102,7 @@ class resampling_kernel {
       if (frame_.reads_lines) {
         std::array<const T*, most_lines> rows;
         for (std::size_t i = 0; i < taps; ++i) rows[i] = frame_.input_line<T>(keys[i], part);
+        if (taps > 1) fetch_following_rows(rows[taps - 1], count);
         mix::template mix_rows<T>({{rows.data(), taps}, sources.weights + first, constant}, target,
                                   count);
       } else {
@@ -118,6 +119,14 @@ class resampling_kernel {
       static constexpr std::array<value, 2> ones{1, 1};
       mix::template mix_rows<value>({both, ones.data(), 0}, to, count);
     }
+  }
+
+  // The processor's own prefetching loses track of several rows within one page. Inlined, because
+  // GCC drops a call that only prefetches.
+  WEFT_INLINE static void fetch_following_rows(const T* row, index_t count) {
+    if (count * bytes_of<T> >= 4096) return;
+    for (index_t at = count; at < 3 * count; at += cache_line / bytes_of<T>)
+      __builtin_prefetch(row + at);
   }
 
   void store_line(const typename mix::template row_taps<value>& taps, const ints& origin,
