@@ -35,7 +35,6 @@ class storage : public counted {
   backend& home() const { return *home_; }
   // A host pointer or a cl_mem.
   void* buffer() const { return buffer_; }
-  bool is_borrowed() const { return !pooled_; }
 
   // Why writing is refused, or null.
   const char* read_only_because = nullptr;
