@@ -17,12 +17,22 @@ job counting_allocations(job timed) {
 }
 
 job tiny_work(const problem& work, const workspace& memory) {
-  const auto a = input<float>(work, memory, 0), b = input<float>(work, memory, 1);
-  if (work.operation == "tiny_matmul") {
-    return assignment<float>(work, memory, [=] { return weft::matmul(a, b); });
+  const auto assign = [&](const auto& make) { return assignment<float>(work, memory, make); };
+  const auto a = input<float>(work, memory, 0);
+  if (work.operation == "tiny_linear") return assign([=] { return weft::resize(a, {16, 16}); });
+  if (work.operation == "tiny_l2_normalize")
+    return assign([=] { return weft::l2_normalize(a, 1); });
+  if (work.operation == "tiny_sum_square") {
+    return assign([=] { return weft::sum_square(a, 1, weft::keep_dims); });
   }
+  const auto b = input<float>(work, memory, 1);
+  if (work.operation == "tiny_matmul") return assign([=] { return weft::matmul(a, b); });
   const auto c = input<float>(work, memory, 2);
-  return assignment<float>(work, memory, [=] { return a * b + c; });
+  if (work.operation == "tiny_deconv") {
+    return assign(
+        [a, w = weft::freeze(b), c] { return weft::deconv(a, w, c, {.stride = 2, .padding = 1}); });
+  }
+  return assign([=] { return a * b + c; });
 }
 
 job prepare_fixed_costs(const problem& work, const workspace& memory) {
@@ -45,7 +55,8 @@ job prepare_fixed_costs(const problem& work, const workspace& memory) {
 
 std::vector<implementation> implementations() {
   return {{"weft",
-           {"tiny_contiguous", "tiny_matmul", "upload", "download"},
+           {"tiny_contiguous", "tiny_matmul", "tiny_deconv", "tiny_linear", "tiny_sum_square",
+            "tiny_l2_normalize", "upload", "download"},
            prepare_fixed_costs,
            describe_device}};
 }

@@ -24,6 +24,9 @@ void add_fixed_costs(catalogue& list);
 problem make_product(const std::string& name, type element, const extents& mnk);
 problem make_elementwise(const std::string& name, const std::string& operation, std::int64_t side);
 
+// Work too small to matter, renamed so that only the host's time for it is measured.
+problem as_overhead(problem work);
+
 struct table_row {
   std::map<std::string, std::string> cells;
 

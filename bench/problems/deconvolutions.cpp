@@ -69,6 +69,19 @@ void add_deconvolutions(catalogue& list) {
       }
     }
   }
+  const table_row tiny{{{"name", "deconv16"},
+                        {"n", "1"},
+                        {"c_in", "8"},
+                        {"c_out", "8"},
+                        {"input", "8x8"},
+                        {"output", "16x16"},
+                        {"kernel", "4"},
+                        {"stride", "2"},
+                        {"padding", "1"},
+                        {"output_padding", "0"},
+                        {"groups", "1"},
+                        {"bias", "1"}}};
+  list.push_back(as_overhead(make_deconvolution("", tiny, type::f32, layout::nchw)));
   for (const table_row& row : rows) {
     const std::string& name = row.text("name");
     if (name != "cyclegan_up1" && name != "fcn8s_upscore8" && name != "waifu2x_upconv7") continue;

@@ -17,13 +17,16 @@ problem make_copy(const std::string& name, const std::string& operation, std::in
 
 }  // namespace
 
+problem as_overhead(problem work) {
+  work.name = "overheads/tiny/" + work.name;
+  work.operation = "tiny_" + work.operation;
+  work.method = timing::host_only;
+  return work;
+}
+
 void add_fixed_costs(catalogue& list) {
-  for (problem work : {make_elementwise("overheads/tiny/assign16", "contiguous", 4),
-                       make_product("overheads/tiny/matmul16", type::f32, {16, 16, 16})}) {
-    work.operation = "tiny_" + work.operation;
-    work.method = timing::host_only;
-    list.push_back(work);
-  }
+  list.push_back(as_overhead(make_elementwise("assign16", "contiguous", 4)));
+  list.push_back(as_overhead(make_product("matmul16", type::f32, {16, 16, 16})));
 
   for (const std::string direction : {"upload", "download"}) {
     for (const std::int64_t size : {16, 256}) {

@@ -52,6 +52,9 @@ void add_reductions(catalogue& list) {
     list.push_back(make_reduction("reductions/" + variant + "/" + row.text("name"), expression,
                                   dense(row.element(), row.shape("shape"), 1), row.number("axes")));
   }
+  const operand patch = dense(type::f32, {16, 16}, 1);
+  list.push_back(as_overhead(make_reduction("sum_square16", "sum_square(x)", patch, 1)));
+  list.push_back(as_overhead(make_reduction("l2_normalize16", "l2_normalize(x)", patch, 1)));
   for (const std::int64_t times : {1, 10}) {
     const std::string name = "scaling/x" + std::to_string(times) + "/";
     const operand x = dense(type::f32, {32768 * times, 768}, 1);

@@ -83,6 +83,8 @@ void add_resizes(catalogue& list) {
     add("/4k_to_hd", {2160, 3840}, {1080, 1920});
     add("/12mp_to_800", {3000, 4000}, {600, 800});
   }
+  const operand patch = dense(type::f32, {1, 3, 8, 8}, 1);
+  list.push_back(as_overhead(make_resize("resize16", "linear", patch, {16, 16}, layout::nchw)));
   for (const std::int64_t times : {1, 10}) {
     const std::string name = "scaling/x" + std::to_string(times) + "/resize_";
     const extents from = {1080 * times, 1920};

@@ -1,6 +1,7 @@
 find_package(OpenCL REQUIRED)
 
-weft_add_test(opencl_kernels SOURCES kernels.cpp LIBRARIES weft_test_reference LABELS opencl)
+weft_add_test(opencl_kernels SOURCES kernels.cpp replay.cpp ONE_UNIT LABELS opencl
+              LIBRARIES weft_test_reference)
 
 weft_add_test(opencl_runtime SOURCES runtime.cpp mock_driver.cpp LABELS opencl
               LIBRARIES weft::weft weft_test_reference ${CMAKE_DL_LIBS})

@@ -14,9 +14,7 @@ inline bool bring_transposed_axis_inward(fused_work& work) {
     if (magnitude(read.strides[last]) <= 1) continue;
     for (int axis = 0; axis < last; ++axis) {
       if (magnitude(read.strides[axis]) != 1) continue;
-      ints order = all_axes(work.rank());
-      std::rotate(order.begin() + axis, order.begin() + axis + 1, order.begin() + last);
-      joint_axes(work).permute(order);
+      joint_axes(work).move_before_last(axis);
       return true;
     }
   }

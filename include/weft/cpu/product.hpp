@@ -36,16 +36,7 @@ class product_kernel {
   // Vectors run along n, so a tall and very narrow product is done as its transpose.
   static product_geometry oriented(pass& work) {
     product_geometry size = arrange_product(work);
-    if (size.n < size.m && size.n <= ceil_div(lanes<W>, 4)) {
-      ints order = all_axes(work.epilogue.rank());
-      std::swap(order[-1], order[-2]);
-      std::swap(work.factors[0], work.factors[1]);
-      joint_axes(work.epilogue)
-          .add(work.factors[0].strides)
-          .add(work.factors[1].strides)
-          .permute(order);
-      std::swap(size.m, size.n);
-    }
+    if (size.n < size.m && size.n <= ceil_div(lanes<W>, 4)) transpose_product(work, size);
     return size;
   }
 

@@ -108,9 +108,7 @@ template <class T>
 DLManagedTensorVersioned* to_dlpack_versioned(const tensor<T>& source) {
   auto* managed = detail::export_dlpack<DLManagedTensorVersioned>(source);
   managed->version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
-  const detail::node& stored = detail::node_of(source, "to_dlpack");
-  if (stored.memory->read_only_because != nullptr ||
-      packing_of(stored.where) == detail::packing::overlapping) {
+  if (detail::read_only_because(detail::node_of(source, "to_dlpack")) != nullptr) {
     managed->flags = DLPACK_FLAG_BITMASK_READ_ONLY;
   }
   return managed;

@@ -6,6 +6,7 @@
 #include <weft/opencl/normalization.hpp>
 #include <weft/opencl/ranking.hpp>
 #include <weft/opencl/reduction.hpp>
+#include <weft/opencl/replay.hpp>
 #include <weft/opencl/resampling.hpp>
 
 namespace weft::detail::opencl {
@@ -14,18 +15,16 @@ class queue_backend : public device {
  public:
   using device::device;
 
-  // Starts again whenever the device has lowered its limit on groups.
   void run(pass& work) override {
-    for (;;) {
-      const index_t largest_group = group_size(limits.group_size);
-      try {
-        pass arranged = work;
-        launcher on(*this, launcher::purpose::run);
-        return dispatch(on, arranged);
-      } catch (const group_too_large&) {
-        if (group_size(limits.group_size) == largest_group) throw;
-      }
-    }
+    check_not_forked("eval");
+    const signature pass(*this, work);
+    const ref<replay_table> elsewhere = replays_with_constants(work);
+    replay_table& replays = elsewhere ? *elsewhere : replays_;
+    const auto [known, is_worth_logging] = replays.look_up(pass);
+    if (known) return known->run(*this, pass);
+    launch_log log;
+    run_afresh(work, is_worth_logging ? &log : nullptr);
+    if (is_worth_logging) replays.remember(pass, std::move(log));
   }
 
   std::string describe(pass& work) override {
@@ -35,8 +34,24 @@ class queue_backend : public device {
   }
 
  private:
+  // Starts again whenever the device has lowered its limit on groups.
+  void run_afresh(const pass& work, launch_log* log) {
+    for (;; log = nullptr) {
+      const index_t largest_group = group_size(limits.group_size);
+      try {
+        pass arranged = work;
+        launcher on(*this, launcher::purpose::run);
+        on.log = log;
+        return dispatch(on, arranged);
+      } catch (const group_too_large&) {
+        if (group_size(limits.group_size) == largest_group) throw;
+        if (log != nullptr) *log = {};
+      }
+    }
+  }
+
   static void dispatch(launcher& on, pass& work) {
-    switch (work.heavy != nullptr ? work.heavy->kind : node_kind::map) {
+    switch (work.kind()) {
       case node_kind::product:
       case node_kind::convolution: return run_gemm(on, work);
       case node_kind::resampling: return run_resampling(on, work);
@@ -46,6 +61,8 @@ class queue_backend : public device {
       default: return run_elementwise(on, work);
     }
   }
+
+  replay_table replays_{10};
 };
 
 }  // namespace weft::detail::opencl

@@ -135,6 +135,7 @@ class device : public backend {
   }
 
   const device_limits limits;
+  const index_t serial = next_serial();
   // For what kernels find out about the device, once. A value must not hold on to the device.
   const cache findings{16};
 

@@ -37,12 +37,6 @@ inline int crossing_axis(const fused_work& work) {
   return -1;
 }
 
-inline void move_before_last(fused_work& work, int axis) {
-  ints order = all_axes(work.rank());
-  std::rotate(order.begin() + axis, order.begin() + axis + 1, order.end() - 1);
-  joint_axes(work).permute(order);
-}
-
 // Enough rounds to keep 16 bytes of loads in flight for each item, which memory needs to be busy.
 inline index_t rounds_for(const fused_work& work, lanes visit) {
   index_t bytes = 0;
@@ -59,7 +53,7 @@ inline void run_elementwise(launcher& on, pass& whole) {
   const index_t columns = work.shape[last];
   const int crossing = crossing_axis(work);
   const bool is_tiled = crossing >= 0 && choose_whether(columns >= 32);
-  if (is_tiled) move_before_last(work, crossing);
+  if (is_tiled) joint_axes(work).move_before_last(crossing);
 
   lanes visit{last, widest_lanes(work)};
   if (spacing_of(whole.destination(), work.shape, visit) != spacing::aligned) visit.width = 1;

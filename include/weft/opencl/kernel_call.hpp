@@ -160,7 +160,8 @@ class kernel_call {
     return *this;
   }
 
-  // Grids have one dimension, the only one that may pass 65,535 groups on every device.
+  // Uses up the call. Grids have one dimension, the only one that may pass 65,535 groups on every
+  // device.
   void launch(index_t groups, index_t group_size) {
     numbers_.emplace_back();  // the struct's closing field
     reaches(groups * group_size);
@@ -170,7 +171,8 @@ class kernel_call {
     recipe_.has_aliases = has_aliases();
     recipe_.has_spilled = 8 * (buffers_.size() + numbers_.size()) > on_.dev.limits.argument_bytes;
     recipe_.may_use_ptx = on_.dev.may_use_ptx();
-    if (groups > 0) on_.launch(recipe_, {buffers_, numbers_}, groups);
+    if (groups == 0) return;
+    on_.launch(std::move(recipe_), {buffers_, numbers_}, std::move(scalars_), groups);
   }
 
  private:
@@ -232,7 +234,10 @@ class kernel_call {
     }
     for (const stage& each : work.stages) {
       made.stages.push_back({each.code, each.inputs});
-      numbers_.insert(numbers_.end(), each.scalars, each.scalars + each.code->scalars);
+      for (const scalar_bits& value : std::span(each.scalars, to_size(each.code->scalars))) {
+        scalars_.push_back({numbers_.size(), &value});
+        numbers_.push_back(value);
+      }
     }
     reaches(product(work.shape));
     return add(function);
@@ -256,6 +261,7 @@ class kernel_call {
   list<cl_mem> buffers_;
   list<memory_use> memories_;
   list<scalar_bits> numbers_;
+  list<launch_log::scalar> scalars_;
   index_t farthest_ = 0;
 };
 

@@ -9,21 +9,31 @@ namespace weft::detail::opencl {
 
 // What a launcher did, for those who want to do it again.
 struct launch_log {
-  struct launch {
-    cl_kernel kernel;
-    recipe made_from;
-    list<cl_mem> buffers;
-    list<scalar_bits> numbers;
-    index_t groups;
-  };
   // A buffer that never changes, and what keeps it alive.
   struct constant {
     cl_mem buffer;
     ref<counted> owner;
   };
+  // One of the numbers that is a formula's scalar.
+  struct scalar {
+    index_t place;
+    const scalar_bits* source;
+  };
 
-  list<launch> launches;
+  bool is_constant(cl_mem buffer) const {
+    const auto holds_it = [&](const constant& each) { return each.buffer == buffer; };
+    return buffer == nullptr || std::ranges::any_of(constants, holds_it);
+  }
+
+  index_t launches = 0;
   list<constant> constants;
+  // The rest is of the first launch.
+  cl_kernel kernel = nullptr;
+  recipe made_from;
+  list<cl_mem> buffers;
+  list<scalar_bits> numbers;
+  list<scalar> scalars;
+  index_t groups = 0;
 };
 
 class launcher {
@@ -40,7 +50,8 @@ class launcher {
     return is_describing() ? make_ref<storage>(dev, bytes) : allocate_storage(dev, bytes);
   }
 
-  void launch(const recipe& wanted, const kernel_arguments& arguments, index_t groups) {
+  void launch(recipe wanted, const kernel_arguments& arguments, list<launch_log::scalar> scalars,
+              index_t groups) {
     if (is_describing()) {
       names_ += join({names_.empty() ? "" : ", ", wanted.name});
       sources_ += generate_source(wanted);
@@ -48,10 +59,13 @@ class launcher {
     }
     cl_kernel kernel = dev.kernel_for(wanted);
     dev.launch(kernel, wanted, arguments, groups);
-    if (log == nullptr) return;
-    log->launches.push_back({kernel, wanted, {}, {}, groups});
-    log->launches.back().buffers.assign(arguments.buffers.begin(), arguments.buffers.end());
-    log->launches.back().numbers.assign(arguments.numbers.begin(), arguments.numbers.end());
+    if (log == nullptr || ++log->launches > 1) return;
+    log->kernel = kernel;
+    log->made_from = std::move(wanted);
+    log->buffers.assign(arguments.buffers.begin(), arguments.buffers.end());
+    log->numbers.assign(arguments.numbers.begin(), arguments.numbers.end());
+    log->scalars = std::move(scalars);
+    log->groups = groups;
   }
 
   void note_constant(cl_mem buffer, ref<counted> owner) const {

@@ -177,7 +177,10 @@ class resampling {
           format = {table->taps, false, format.weight, format.index, 0};
         }
         has_constants |= !table->constant.empty();
-        if (!on_.is_describing()) buffers[each] = tap_buffer::of(on_.dev, *table, format);
+        if (!on_.is_describing()) {
+          buffers[each] = tap_buffer::of(on_.dev, *table, format);
+          on_.note_constant(buffers[each]->memory, buffers[each]);
+        }
       }
       const names& name = all_names[each];
       call.define(name.axis, axis)

@@ -25,6 +25,12 @@ class joint_axes {
     for (ints* strides : all()) *strides = permuted(*strides, order);
   }
 
+  void move_before_last(int axis) {
+    ints order = all_axes(rank_of(shape_));
+    std::rotate(order.begin() + axis, order.begin() + axis + 1, order.end() - 1);
+    permute(order);
+  }
+
   [[gnu::noinline]] void insert_unit(int axis) {
     insert_at(shape_, axis, 1);
     for (ints* strides : all()) insert_at(*strides, axis, 0);

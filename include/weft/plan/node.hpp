@@ -22,6 +22,12 @@ enum class node_kind : std::uint8_t {
   ranking,
 };
 
+// Rises from 1. Unlike an address, it is never used again.
+inline index_t next_serial() {
+  static std::atomic<index_t> last{0};
+  return last.fetch_add(1, std::memory_order_relaxed) + 1;
+}
+
 struct node;
 using node_ref = ref<const node>;
 
@@ -43,12 +49,6 @@ struct node : counted {
   packing packed = packing::dense;
   // Rises with creation, so a node's inputs all have lower ones. Stored nodes need none.
   index_t serial = kind == node_kind::stored ? 0 : next_serial();
-
- private:
-  static index_t next_serial() {
-    static std::atomic<index_t> last{0};
-    return last.fetch_add(1, std::memory_order_relaxed) + 1;
-  }
 };
 
 struct map_node : node {
@@ -78,6 +78,9 @@ struct heavy_node : node {
     inputs.reserve(2);
     inputs.push_back(std::move(input));
   }
+
+  // Whether it reads its inputs from memory directly, with no prologue.
+  bool has_factors() const { return kind == node_kind::product || kind == node_kind::convolution; }
 
   cpu_kernel run_on_cpu;
 };

@@ -64,6 +64,7 @@ struct pass {
   // Nothing else in the pass overlaps the destination.
   fused_work epilogue;
 
+  node_kind kind() const { return heavy != nullptr ? heavy->kind : node_kind::map; }
   const operand& destination() const { return epilogue.operands[0]; }
 };
 

@@ -235,8 +235,7 @@ class planner {
     pass& work = passes_[index].work;
     work.heavy = &heavy;
     work.run_on_cpu = heavy.run_on_cpu;
-    const bool has_factors =
-        heavy.kind == node_kind::product || heavy.kind == node_kind::convolution;
+    const bool has_factors = heavy.has_factors();
     if (!has_factors) work.prologue.shape = heavy.inputs[0]->shape();
     for (int i = 0; i < heavy.inputs.size(); ++i) {
       const node* input = heavy.inputs[i].get();

@@ -49,4 +49,16 @@ inline product_geometry arrange_product(pass& work) {
   return {batch_rank, product(shape, 0, batch_rank), shape[-2], shape[-1], k};
 }
 
+// Turns an arranged d = a b into its transpose.
+inline void transpose_product(pass& work, product_geometry& geometry) {
+  ints order = all_axes(work.epilogue.rank());
+  std::swap(order[-1], order[-2]);
+  joint_axes(work.epilogue)
+      .add(work.factors[0].strides)
+      .add(work.factors[1].strides)
+      .permute(order);
+  std::swap(work.factors[0], work.factors[1]);
+  std::swap(geometry.m, geometry.n);
+}
+
 }  // namespace weft::detail

@@ -8,6 +8,7 @@ namespace weft::detail {
 // Along one axis, output d is made from the inputs index[d * taps + t], which are all in range.
 // Tables are made on the host and shared between calls.
 struct tap_table : counted {
+  index_t serial = next_serial();
   index_t inputs = 0;
   index_t outputs = 0;
   index_t taps = 0;

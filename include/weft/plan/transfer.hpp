@@ -5,12 +5,17 @@
 
 namespace weft::detail {
 
+// Null for a stored node that may be written.
+inline const char* read_only_because(const node& stored) {
+  const char* const reason = stored.memory->read_only_because;
+  if (reason != nullptr || stored.packed != packing::overlapping) return reason;
+  return "its elements overlap, as a broadcast's do";
+}
+
 inline void check_writable(const char* operation, const node& destination) {
-  const char* reason = destination.memory->read_only_because;
-  if (reason == nullptr && destination.packed == packing::overlapping) {
-    reason = "its elements overlap, as a broadcast's do";
+  if (const char* const reason = read_only_because(destination)) {
+    fail<error>({operation, ": the tensor is read-only, because ", reason});
   }
-  if (reason != nullptr) fail<error>({operation, ": the tensor is read-only, because ", reason});
 }
 
 // Both are stored, dense and laid out alike.

@@ -7,18 +7,6 @@
 
 namespace weft::detail::opencl::gemm {
 
-// Turns d = a b into its transpose.
-inline void transpose_product(pass& work, product_geometry& geometry) {
-  ints order = all_axes(work.epilogue.rank());
-  std::swap(order[-1], order[-2]);
-  joint_axes(work.epilogue)
-      .add(work.factors[0].strides)
-      .add(work.factors[1].strides)
-      .permute(order);
-  std::swap(work.factors[0], work.factors[1]);
-  std::swap(geometry.m, geometry.n);
-}
-
 // `depth_axis` is -1 for a and -2 for b.
 inline ints factor_shape(const pass& work, const product_geometry& geometry, int depth_axis) {
   ints shape = work.epilogue.shape;

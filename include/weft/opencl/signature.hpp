@@ -1,0 +1,137 @@
+// All that a pass's launches depend on, but for which buffers it has and its scalars' values.
+#pragma once
+
+#include <weft/opencl/device.hpp>
+#include <weft/plan/convolution.hpp>
+#include <weft/plan/reduction.hpp>
+#include <weft/plan/resampling.hpp>
+
+namespace weft::detail::opencl {
+
+class signature {
+ public:
+  signature(const device& dev, const pass& work) : written_(space_of(work.destination())) {
+    add(dev.serial, forced_variant(), level_cap(), dev.group_size(max_elements));
+    add_fused(work.epilogue);
+    if (work.heavy != nullptr) add_operation(work);
+    for (const index_t word : words()) hash_ = hash_ * 33 + static_cast<std::uint64_t>(word);
+  }
+
+  std::span<const index_t> words() const { return words_.all(); }
+  // Its high bits are the best mixed.
+  std::uint64_t hash() const { return hash_ * 0x9e3779b97f4a7c15; }
+  std::span<const cl_mem> buffers() const { return buffers_.all(); }
+  std::span<const scalar_bits* const> scalars() const { return scalars_.all(); }
+
+  // The size of `values`, if it is not one of them.
+  template <class T>
+  static std::size_t position_of(T value, std::span<const T> values) {
+    return to_size(std::find(values.begin(), values.end(), value) - values.begin());
+  }
+
+ private:
+  template <class T, std::size_t Most>
+  struct collected {
+    void add(T value) { values[count++] = value; }
+    std::span<const T> all() const { return {values.data(), count}; }
+
+    std::array<T, Most> values;
+    std::size_t count = 0;
+  };
+
+  static constexpr std::size_t most_buffers = std::size_t{2} * max_operands;
+  static constexpr std::size_t most_stages = std::size_t{2} * max_stages;
+  static constexpr std::size_t most_words =
+      128 + most_buffers * (5 + max_rank) + most_stages * (1 + max_formula_inputs);
+
+  static const void* space_of(const operand& each) {
+    const storage& memory = *each.memory;
+    return memory.parent_buffer != nullptr ? memory.parent_buffer : memory.buffer();
+  }
+
+  static index_t word_of(value_source source) {
+    return static_cast<index_t>(source.from) << 8 | source.index;
+  }
+
+  template <class... Words>
+  void add(const Words&... words) {
+    // Counted once, since each word stored could be the count, for all that the compiler knows.
+    index_t* next = words_.values.data() + words_.count;
+    words_.count += sizeof...(Words);
+    ((*next++ = static_cast<index_t>(words)), ...);
+  }
+
+  void add_list(const ints& values) {
+    add(values.size());
+    for (const index_t value : values) add(value);
+  }
+
+  void add_operand(const operand& each) {
+    auto* const buffer = static_cast<cl_mem>(each.memory->buffer());
+    add(each.type, each.offset, each.memory->byte_offset_in_parent, position_of(buffer, buffers()),
+        space_of(each) == written_);
+    for (const index_t stride : each.strides) add(stride);
+    buffers_.add(buffer);
+  }
+
+  void add_fused(const fused_work& work) {
+    add_list(work.shape);
+    add(work.operands.size(), work.stages.size(), word_of(work.result));
+    for (const operand& each : work.operands) add_operand(each);
+    for (const stage& each : work.stages) {
+      add(reinterpret_cast<std::intptr_t>(each.code));
+      for (int i = 0; i < each.code->inputs; ++i) add(word_of(each.inputs[to_size(i)]));
+      for (int i = 0; i < each.code->scalars; ++i) scalars_.add(each.scalars + i);
+    }
+  }
+
+  void add_operation(const pass& work) {
+    const heavy_node& heavy = *work.heavy;
+    add(heavy.kind, heavy.type);
+    if (heavy.has_factors()) {
+      for (const node_ref& input : heavy.inputs) add_list(input->shape());
+      for (const operand& each : work.factors) add_operand(each);
+    } else {
+      add_fused(work.prologue);
+    }
+    switch (heavy.kind) {
+      case node_kind::convolution: return add_options(static_cast<const convolution_node&>(heavy));
+      case node_kind::resampling: return add_options(static_cast<const resampling_node&>(heavy));
+      case node_kind::reduction: return add_options(static_cast<const reduction_node&>(heavy));
+      case node_kind::normalization:
+        return add_options(static_cast<const normalization_node&>(heavy));
+      case node_kind::ranking: return add_options(static_cast<const ranking_node&>(heavy));
+      default: return;
+    }
+  }
+
+  void add_options(const convolution_node& layer) {
+    add(layer.transposed, layer.weights_in_out, layer.groups);
+    for (const convolution_axis& axis : layer.axes) {
+      add(axis.output, axis.stride, axis.padding, axis.dilation);
+    }
+  }
+
+  void add_options(const resampling_node& filter) {
+    add(filter.method);
+    for (const ref<const tap_table>& table : filter.tables) add(table ? table->serial : 0);
+  }
+
+  void add_options(const reduction_node& sweep) { add(sweep.swept_axes, sweep.combine); }
+
+  void add_options(const normalization_node& sweep) {
+    add(sweep.swept_axes, sweep.method, std::bit_cast<index_t>(sweep.epsilon));
+  }
+
+  void add_options(const ranking_node& sweep) {
+    add(sweep.swept_axes, sweep.count, sweep.largest, static_cast<bool>(sweep.values));
+  }
+
+  const void* written_;
+  collected<index_t, most_words> words_;
+  collected<cl_mem, most_buffers> buffers_;
+  collected<const scalar_bits*, most_stages * max_formula_scalars> scalars_;
+  std::uint64_t hash_ = 0;
+};
+
+}  // namespace weft::detail::opencl
