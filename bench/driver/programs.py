@@ -26,7 +26,8 @@ OPERATIONS_OF = {
     "elementwise": "contiguous activation broadcast transposed strided",
     "layers": "max_pool avg_pool softmax",
     "network": "upconv7",
-    "fixed_costs": "tiny_contiguous tiny_matmul upload download",
+    "fixed_costs": "tiny_contiguous tiny_matmul tiny_deconv tiny_linear tiny_sum_square "
+    "tiny_l2_normalize upload download",
 }
 
 PEERS_AT_THEIR_BEST = {

@@ -14,7 +14,7 @@ double filter_weight(const std::string& filter, double ratio, double from, doubl
   if (filter == "area") {
     return std::max(0.0, std::min(from + 1, (to + 1) * ratio) - std::max(from, to * ratio));
   }
-  const double d = std::abs(from + 0.5 - centre) / (filter == "linear" ? 1 : ratio);
+  const double d = std::abs(from + 0.5 - centre) / (filter.starts_with("smooth") ? ratio : 1);
   if (filter != "smooth_cubic") return std::max(0.0, 1 - d);
   if (d < 1) return (1.5 * d - 2.5) * d * d + 1;
   return d < 2 ? ((-0.5 * d + 2.5) * d - 4) * d + 2 : 0;

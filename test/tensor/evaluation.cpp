@@ -35,6 +35,15 @@ TEST_CASE("an expression outlives the locals that it was made from", "[evaluate]
   CHECK(agrees(kept, {0, 3, 6}));
 }
 
+TEST_CASE("a shape that no operand has outlives the expression that made it", "[evaluate]") {
+  const auto outer = [] {
+    const auto first = ramp({2, 1}) * ramp({3});
+    return ramp({1}) + first + first;
+  }();
+  CHECK(outer.shape() == ints{2, 3});
+  CHECK(agrees(outer, {0, 0, 0, 0, 2, 4}));
+}
+
 TEST_CASE("expressions of one type may share their operands differently", "[evaluate][field]") {
   ON_EACH_DEVICE(dev);
   const auto a = vector_of({2}, dev);

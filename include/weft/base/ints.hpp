@@ -125,7 +125,7 @@ inline constexpr int max_loop_rank = max_rank + 2;
 
 struct ints_editor {
   static void resize(ints& list, int size) {
-    if (size > max_loop_rank) ints::too_long();
+    if (size < 0 || size > max_loop_rank) ints::too_long();
     list.size_ = size;
   }
 };

@@ -110,8 +110,17 @@ inline bool same_steps(const ints& shape, const ints& a, const ints& b) {
   return true;
 }
 
+// The number of elements if they lie in row-major order without gaps, and otherwise 0.
+inline index_t row_major_count(const layout& of) {
+  index_t count = 1;
+  for (int axis = of.rank(); axis-- > 0; count *= of.shape.begin()[axis]) {
+    if (of.shape.begin()[axis] > 1 && of.strides.begin()[axis] != count) return 0;
+  }
+  return count;
+}
+
 inline bool is_row_major(const layout& of) {
-  return of.size() == 0 || same_steps(of.shape, of.strides, row_major(of.shape).strides);
+  return row_major_count(of) == of.size();
 }
 
 enum class packing : std::uint8_t {

@@ -23,12 +23,18 @@ inline ints broadcast_shapes(const char* operation, const ints& a, const ints& b
   return result;
 }
 
-inline void check_broadcast(const char* operation, const ints& from, const ints& to) {
-  bool fits = from.size() <= to.size();
-  for (int axis = -1; fits && axis >= -rank_of(from); --axis) {
-    fits = from[axis] == 1 || from[axis] == to[axis];
+inline bool broadcasts_to(const ints& from, const ints& to) {
+  if (from.size() > to.size()) return false;
+  const index_t* wanted = to.end() - from.size();
+  for (const index_t extent : from) {
+    if (extent != *wanted++ && extent != 1) return false;
   }
-  if (!fits) fail<shape_error>({operation, ": shape ", from, " does not broadcast to ", to});
+  return true;
+}
+
+inline void check_broadcast(const char* operation, const ints& from, const ints& to) {
+  if (broadcasts_to(from, to)) return;
+  fail<shape_error>({operation, ": shape ", from, " does not broadcast to ", to});
 }
 
 // The strides with which `from` is read as `shape`, to which it is known to broadcast.

@@ -29,6 +29,8 @@ struct plane {
             column_stride, type};
   }
 
+  bool operator==(const plane&) const = default;
+
   plane transposed() const { return {data, column_stride, row_stride, type}; }
 };
 

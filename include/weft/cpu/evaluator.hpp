@@ -74,8 +74,8 @@ class evaluator {
 
   // A rough time for each element, beyond moving it once.
   double nanoseconds_each() const {
-    double total = 0.05 * static_cast<double>(work_.operands.size());
-    for (const stage& step : work_.stages) total += step.code->is_cheap ? 0.03 : 0.5;
+    double total = moving_nanoseconds(work_.operands.size());
+    for (const stage& step : work_.stages) total += computing_nanoseconds(*step.code);
     return total;
   }
 

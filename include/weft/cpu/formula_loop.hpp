@@ -32,35 +32,71 @@ struct leaf_reader {
 };
 
 template <class Form>
-void formula_loop(const stream* inputs, const scalar_bits* given_scalars, const sink& result,
+class formula_loop {
+ public:
+  static void run(const stream* inputs, const scalar_bits* scalars, const sink& result,
                   index_t rows, index_t steps) {
-  using W = typename Form::type;
-  // Copies that no store can alias stay in registers.
-  std::array<scalar_bits, Form::scalars + 1> scalars;
-  std::array<const std::byte*, Form::inputs + 1> places;
-  std::array<index_t, Form::inputs + 1> advances;
-  const bool bypasses_caches = result.bypasses_caches;
-  WEFT_UNROLL
-  for (std::size_t i = 0; i + 1 < scalars.size(); ++i) scalars[i] = given_scalars[i];
-  WEFT_UNROLL
-  for (std::size_t i = 0; i + 1 < places.size(); ++i) {
-    advances[i] = inputs[i].column_bytes * group_lanes;
+    if constexpr (is_short) {
+      if (!result.bypasses_caches) return run_rows<true>(inputs, scalars, result, rows, steps);
+    }
+    run_rows<false>(inputs, scalars, result, rows, steps);
   }
 
-  for (index_t row = 0; row < rows; ++row) {
+ private:
+  using W = typename Form::type;
+  using places = std::array<const std::byte*, Form::inputs + 1>;
+  using distances = std::array<index_t, Form::inputs + 1>;
+
+  // Then stepping costs as much as the formula does, so steps are taken in pairs.
+  static constexpr bool is_short = Form::is_cheap && Form::length <= 8;
+
+  WEFT_INLINE static places moved(places at, const distances& by, index_t times = 1) {
     WEFT_UNROLL
-    for (std::size_t i = 0; i + 1 < places.size(); ++i) {
-      places[i] = inputs[i].data + row * inputs[i].row_bytes;
+    for (std::size_t i = 0; i + 1 < at.size(); ++i) at[i] += times * by[i];
+    return at;
+  }
+
+  template <bool InPairs>
+  [[gnu::noinline]] static void run_rows(const stream* inputs, const scalar_bits* given_scalars,
+                                         const sink& result, index_t rows, index_t steps) {
+    // Copies that no store can alias stay in registers.
+    std::array<scalar_bits, Form::scalars + 1> scalars{};
+    places row_start{};
+    distances along{};
+    distances down{};
+    const sink to = result;
+    WEFT_UNROLL
+    for (std::size_t i = 0; i + 1 < scalars.size(); ++i) scalars[i] = given_scalars[i];
+    WEFT_UNROLL
+    for (std::size_t i = 0; i + 1 < along.size(); ++i) {
+      row_start[i] = inputs[i].data;
+      along[i] = inputs[i].column_bytes * group_lanes;
+      down[i] = inputs[i].row_bytes;
     }
-    auto* target = reinterpret_cast<W*>(result.data + row * result.row_bytes);
-    for (W* const end = target + steps * group_lanes; target != end; target += group_lanes) {
-      leaf_reader leaves{places.data(), scalars.data()};
-      store_vectors(target, Form::compute(leaves), bypasses_caches);
-      WEFT_UNROLL
-      for (std::size_t i = 0; i + 1 < places.size(); ++i) places[i] += advances[i];
+    const auto step = [&](W* target, const places& at) WEFT_INLINE_LAMBDA {
+      leaf_reader leaves{at.data(), scalars.data()};
+      store_vectors(target, Form::compute(leaves), !InPairs && to.bypasses_caches);
+    };
+
+    for (std::byte* row = to.data; rows > 0; --rows, row += to.row_bytes) {
+      places at = std::exchange(row_start, moved(row_start, down));
+      auto* target = reinterpret_cast<W*>(row);
+      W* const end = target + steps * group_lanes;
+      if constexpr (InPairs) {
+        if ((steps & 1) != 0) {
+          step(target, at);
+          at = moved(at, along);
+          target += group_lanes;
+        }
+      }
+      constexpr index_t at_once = InPairs ? 2 : 1;
+      for (; target != end; target += at_once * group_lanes, at = moved(at, along, at_once)) {
+        step(target, at);
+        if constexpr (InPairs) step(target + group_lanes, moved(at, along));
+      }
     }
   }
-}
+};
 
 }  // namespace WEFT_ISA
 }  // namespace weft::detail::cpu

@@ -69,12 +69,13 @@ class rectangle_copy {
   using W = working<From>;
   static constexpr index_t width = lanes<W>;
 
-  WEFT_INLINE static void by_splats(const plane& from, const plane& to, index_t rows,
-                                    index_t columns) {
+  [[gnu::noinline]] static void by_splats(const plane from, const plane to, index_t rows,
+                                          index_t columns) {
     for (index_t row = 0; row < rows; ++row) {
       const batch<W> value(convert_one<W>(from.as<From>()[row * from.row_stride]));
       To* const target = to.as<To>() + row * to.row_stride;
-      cover<width>(columns, [&](index_t at) { store_narrowed(target + at, value); });
+      store_narrowed(target + columns - width, value);
+      for (index_t at = 0; at < columns - width; at += width) store_narrowed(target + at, value);
     }
   }
 

@@ -46,6 +46,14 @@ struct division {
   }
 };
 
+// Rough times for one element.
+inline double moving_nanoseconds(index_t operands) {
+  return 0.05 * static_cast<double>(operands);
+}
+inline double computing_nanoseconds(const formula& code) {
+  return code.is_cheap ? 0.03 : 0.5;
+}
+
 // The workers worth using for work that would take one core about this long.
 inline int workers_for(double nanoseconds) {
   constexpr double least_share = 3000;

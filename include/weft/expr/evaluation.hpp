@@ -46,9 +46,7 @@ inline void store_formula(const node& destination, const formula& code, const fo
                                              const leaves& from) {
   check_writable(operation, destination);
   if (!from.inputs.empty()) check_same_device(operation, *destination.home, from.home());
-  if (from.shape != destination.shape()) {
-    check_broadcast(operation, from.shape, destination.shape());
-  }
+  check_broadcast(operation, from.shape, destination.shape());
   store_formula(destination, code, copy, from);
 }
 

@@ -1,6 +1,7 @@
 // The typed elementwise expression, and how one is built from its operands.
 #pragma once
 
+#include <weft/expr/joint_shape.hpp>
 #include <weft/expr/lazy.hpp>
 
 namespace weft::detail {
@@ -9,7 +10,7 @@ template <int Inputs, int Scalars>
 struct leaf_arrays {
   std::array<node_ref, Inputs> inputs;
   std::array<scalar_bits, Scalars> scalars;
-  ints shape;
+  joint_shape shape;
 };
 
 // Collects the leaves of a new expression, and checks its operands against each other.
@@ -30,7 +31,7 @@ class leaf_writer {
       *next_scalar_++ = scalar_bits(checked_scalar<T>(operation_, x));
     } else if constexpr (handle<X>) {
       const node_ref& input = checked_node(x, operation_);
-      meet(input->shape(), *input->home);
+      meet(joint_shape(input->shape()), *input->home);
       *next_input_++ = input;
     } else {
       meet(x.held.shape, *x.held.inputs[0]->home);
@@ -46,20 +47,20 @@ class leaf_writer {
   }
 
  private:
-  [[gnu::noinline]] void meet(const ints& shape, const backend& home) {
+  WEFT_INLINE void meet(const joint_shape& shape, const backend& home) {
     if (next_input_ == first_input_) {
       shape_ = shape;
       return;
     }
     check_same_device(operation_, *(*first_input_)->home, home);
-    if (shape != shape_) shape_ = broadcast_shapes(operation_, shape_, shape);
+    shape_.meet(operation_, shape);
   }
 
   const char* operation_;
   node_ref* first_input_;
   node_ref* next_input_;
   scalar_bits* next_scalar_;
-  ints& shape_;
+  joint_shape& shape_;
 };
 
 inline namespace WEFT_ISA {

@@ -122,7 +122,7 @@ struct compiled_form {
     return listed;
   }();
 
-  static constexpr cpu::compiled_formula for_cpu{&cpu::formula_loop<Form>, cpu::group_lanes,
+  static constexpr cpu::compiled_formula for_cpu{&cpu::formula_loop<Form>::run, cpu::group_lanes,
                                                  movers.data(), &cpu::mover_of<W>};
   static constexpr formula code{steps,          Form::inputs,           Form::scalars,
                                 Form::is_cheap, &run_elementwise_as<W>, &for_cpu};

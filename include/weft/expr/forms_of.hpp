@@ -62,7 +62,7 @@ leaves leaves_of(const X& x, const char* operation) {
     const node_ref& only = checked_node(x, operation);
     return {{&only, 1}, {}, only->shape()};
   } else {
-    return {x.held.inputs, x.held.scalars, x.held.shape};
+    return {x.held.inputs, x.held.scalars, x.held.shape.get()};
   }
 }
 

@@ -47,6 +47,7 @@ struct node : counted {
   // Stored nodes only.
   ref<storage> memory;
   packing packed = packing::dense;
+  index_t count_in_row_major = 0;  // row_major_count(where), which the shortest way needs at once
   // Rises with creation, so a node's inputs all have lower ones. Stored nodes need none.
   index_t serial = kind == node_kind::stored ? 0 : next_serial();
 };
@@ -104,7 +105,8 @@ inline void check_supported(const char* operation, const backend& on, dtype type
 inline node_ref make_stored(ref<storage> memory, dtype type, const layout& where) {
   auto made = make_ref<node>(node_kind::stored, type, where, memory->home());
   made->memory = std::move(memory);
-  made->packed = packing_of(where);
+  made->count_in_row_major = row_major_count(where);
+  made->packed = made->count_in_row_major > 0 ? packing::dense : packing_of(where);
   return made;
 }
 
