@@ -38,6 +38,19 @@ TEST_CASE("matmul reads any strides without a pass of their own", "[matmul]") {
   CHECK(explain(matmul(a, b)).passes == 1);
 }
 
+TEST_CASE("products are right on both sides of each of the CPU's choices", "[matmul]") {
+  for (const int m : {2, 5, 7, 12, 13, 31, 257}) {
+    for (const auto& [n, k] : {std::pair{24, 13}, {64, 1100}, {141, 8}, {1040, 19}}) {
+      CAPTURE(m, n, k);
+      const auto a = noise({m, k}, 1);
+      const auto b = noise({k, n}, 2);
+      const reference::array expected = reference::matmul(array_of(a), array_of(b));
+      CHECK(matches(matmul(a, b), expected));
+      CHECK(matches(matmul(a, tensor<half>(b)) * 2, expected * 2));
+    }
+  }
+}
+
 TEST_CASE("matmul promotes its types", "[matmul]") {
   ON_EACH_DEVICE(dev);
   CHECK(multiplies(noise<half>({9, 20}, 1, dev), noise({20, 7}, 2, dev)));

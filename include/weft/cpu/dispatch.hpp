@@ -26,7 +26,7 @@ inline namespace WEFT_ISA {
 template <class Float = float, class Double = double>
 constexpr heavy_kernels kernels_of_this_set() {
   return {isa::name,
-          {&product_kernel<Float>::run, &product_kernel<Double>::run},
+          {&run_product<Float>, &run_product<Double>},
           {&run_convolution<Float>, &run_convolution<Double>}};
 }
 
@@ -48,7 +48,7 @@ cpu_kernel best_convolution() {
 #else
 template <class W>
 cpu_kernel best_product() {
-  return &product_kernel<W>::run;
+  return &run_product<W>;
 }
 
 template <class W>

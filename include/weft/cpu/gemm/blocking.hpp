@@ -12,6 +12,8 @@ struct product_tiles {
   index_t columns;
   index_t element_bytes;
   index_t level2_bytes;
+  // Whether only one panel of B is packed at a time.
+  bool by_panels = false;
 };
 
 struct product_blocks {
@@ -27,8 +29,11 @@ inline product_blocks block_product(index_t batches, index_t m, index_t n, index
   const index_t block_size = tiles.level2_bytes / 2 / tiles.element_bytes;
   const auto depth =
       division::limited(k, 8, std::min<index_t>(block_size / (4 * tiles.columns), 1024));
-  const index_t most_columns = block_size / std::max<index_t>(depth.largest(), 128);
-  constexpr index_t most_rows = 1056;
+  const index_t most_columns =
+      tiles.by_panels ? 256 : block_size / std::max<index_t>(depth.largest(), 128);
+  // By panels it is the block of A that is read again and again, but each block packs anew.
+  const index_t fitting_rows = block_size / std::max<index_t>(depth.largest(), 1);
+  const index_t most_rows = tiles.by_panels ? std::clamp<index_t>(fitting_rows, 256, 1056) : 1056;
   const product_blocks fewest{division::limited(m, 1, most_rows),
                               division::limited(n, tiles.columns, most_columns), depth};
   if (workers == 1) return fewest;

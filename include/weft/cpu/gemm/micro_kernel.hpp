@@ -25,8 +25,9 @@ struct tile_job {
   W* c;
   index_t c_pitch;
   bool accumulate;  // or overwrite
-  // A row that a later tile needs, and that is fetched meanwhile.
-  const W* upcoming = nullptr;
+  // What a later tile needs, and is fetched meanwhile: one place for each step of the sum.
+  const void* upcoming = nullptr;
+  index_t upcoming_step = 0;  // in bytes
 };
 
 inline constexpr std::array<index_t, 1> one_segment{};
@@ -46,11 +47,13 @@ class register_tile {
       WEFT_UNROLL
       for (std::size_t v = 0; v < Vectors; ++v) tile.sums_[row][v] = batch<W>(W{0});
     }
+    const auto* upcoming = static_cast<const std::byte*>(job.upcoming);
+    const index_t upcoming_step = job.upcoming_step;
     for (const index_t segment : job.segments) {
       // Unrolled by hand, this loop would make GCC run out of registers.
 #pragma GCC unroll 2
       for (index_t k = segment, end = segment + job.depth; k < end; ++k) {
-        __builtin_prefetch(job.upcoming + k, 0, 2);
+        __builtin_prefetch(std::exchange(upcoming, upcoming + upcoming_step), 0, 2);
         tile.add(job.a, k, next_row());
       }
     }
@@ -95,11 +98,16 @@ WEFT_INLINE auto load_row(const T* from) {
 }
 
 template <class W, std::size_t Rows, std::size_t Vectors>
-void micro_kernel(const tile_job<W>& job) {
+WEFT_INLINE void multiply_packed(const tile_job<W>& job) {
   const W* b = job.b;
   register_tile<W, Rows, Vectors>::multiply(job, [&b]() WEFT_INLINE_LAMBDA {
     return load_row<Vectors>(std::exchange(b, b + Vectors * lanes<W>));
   });
+}
+
+template <class W, std::size_t Rows, std::size_t Vectors>
+void micro_kernel(const tile_job<W>& job) {
+  multiply_packed<W, Rows, Vectors>(job);
 }
 
 // A whole tile that reads B where it lies, and leaves it packed in `panel` for the tiles below.
@@ -109,7 +117,7 @@ template <class T>
                                             index_t b_pitch, working<T>* panel) {
   using W = working<T>;
   register_tile<W, tile_rows, tile_vectors>::multiply(job, [&]() WEFT_INLINE_LAMBDA {
-    __builtin_prefetch(b + 2 * tile_columns<W> - 1, 0, 2);
+    __builtin_prefetch(b + 8 * b_pitch);
     const auto row = load_row<tile_vectors>(std::exchange(b, b + b_pitch));
     WEFT_UNROLL
     for (const batch<W>& values : row) store(std::exchange(panel, panel + lanes<W>), values);
@@ -134,6 +142,11 @@ WEFT_INLINE void multiply_tile(const tile_job<W>& job, index_t rows, index_t col
 // sums in flight to keep the processor busy, so the last ones share their rows out evenly.
 constexpr index_t strip_height(index_t left) {
   return left > 3 * tile_rows ? tile_rows : ceil_div(left, ceil_div(left, tile_rows));
+}
+
+// How many strips of tile_rows rows come before those.
+constexpr index_t whole_strips(index_t rows) {
+  return std::max<index_t>(rows / tile_rows - (rows % tile_rows == 0 ? 0 : 2), 0);
 }
 
 }  // namespace WEFT_ISA

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <weft/cpu/gemm/micro_kernel.hpp>
+#include <weft/cpu/line_ends.hpp>
 #include <weft/cpu/mover.hpp>
 
 namespace weft::detail::cpu {
@@ -16,23 +17,21 @@ constexpr index_t panel_width(index_t first, index_t columns) {
   return std::min(tile_columns<W>, round_up(columns - first, lanes<W>));
 }
 
-// A few rows at a time, so that both the reads and the writes are runs of cache lines.
+// Panels of `width` columns, which is whole vectors. A few rows at a time, so that both the reads
+// and the writes are runs of cache lines.
 template <class T>
-void pack_whole_panels(const T* from, index_t pitch, index_t depth, index_t columns,
-                       working<T>* to) {
+void pack_rows(const T* from, index_t pitch, index_t depth, index_t columns, index_t width,
+               working<T>* to) {
   using W = working<T>;
-  constexpr index_t width = tile_columns<W>;
   constexpr index_t rows_at_once = 8;
   for (index_t first = 0; first < depth; first += rows_at_once) {
     const index_t end = std::min(first + rows_at_once, depth);
     for (index_t column = 0; column < columns; column += width) {
-      for (index_t row = first; row < end; ++row) {
-        const T* source = from + row * pitch + column;
-        W* target = to + column * depth + row * width;
-        __builtin_prefetch(source + rows_at_once * pitch);
-        WEFT_UNROLL
-        for (index_t at = 0; at < width; at += lanes<W>) {
-          store(target + at, load_widened(source + at));
+      for (index_t at = 0; at < width; at += lanes<W>) {
+        for (index_t row = first; row < end; ++row) {
+          const T* source = from + row * pitch + column + at;
+          __builtin_prefetch(source + rows_at_once * pitch);
+          store(to + column * depth + row * width + at, load_widened(source));
         }
       }
     }
@@ -41,15 +40,18 @@ void pack_whole_panels(const T* from, index_t pitch, index_t depth, index_t colu
 
 template <class W>
 void pack_panels(const plane& from, index_t depth, index_t columns, W* to) {
-  using narrow = narrow_form<W>;
   index_t column = 0;
+  const auto pack_as_far_as_fits = [&](index_t width) {
+    const plane source = from.from(0, column);
+    const index_t count = (columns - column) / width * width;
+    W* const panels = to + std::exchange(column, column + count) * depth;
+    source.type == dtype_of<W>
+        ? pack_rows(source.as<W>(), source.row_stride, depth, count, width, panels)
+        : pack_rows(source.as<narrow_form<W>>(), source.row_stride, depth, count, width, panels);
+  };
   if (from.column_stride == 1) {
-    column = columns - columns % tile_columns<W>;
-    if (from.type == dtype_of<W>) {
-      pack_whole_panels(from.as<W>(), from.row_stride, depth, column, to);
-    } else {
-      pack_whole_panels(from.as<narrow>(), from.row_stride, depth, column, to);
-    }
+    if (columns >= tile_columns<W>) pack_as_far_as_fits(tile_columns<W>);
+    if (column < columns && columns % lanes<W> == 0) pack_as_far_as_fits(columns - column);
   }
   for (; column < columns; column += tile_columns<W>) {
     const index_t width = panel_width<W>(column, columns);
@@ -80,6 +82,7 @@ WEFT_INLINE void multiply_by_panels(tile_job<W> job, index_t rows, index_t colum
       WEFT_UNROLL
       for (index_t i = 0; i < tile_rows; ++i) job.a[to_size(i)] = row_of(row + i);
       job.upcoming = job.a[0];
+      job.upcoming_step = bytes_of<W>;
       job.c = sums + row * job.c_pitch + column;
       for (index_t at = 0; at < fetch_each; at += 64 / bytes_of<W>) {
         __builtin_prefetch(upcoming + at, 0, 2);

@@ -1,0 +1,110 @@
+// Products with one row or a few. They use each element of B too seldom for packing to pay.
+#pragma once
+
+#include <weft/cpu/compiled_formula.hpp>
+#include <weft/cpu/gemm/micro_kernel.hpp>
+#include <weft/cpu/shuffle.hpp>
+
+namespace weft::detail::cpu {
+inline namespace WEFT_ISA {
+
+// sums += a b, for a `b` whose rows are contiguous and are read in turn.
+template <class T>
+class few_rows_product {
+  using W = working<T>;
+
+ public:
+  static void run(const plane& a, const plane& b, const plane& sums, index_t rows, index_t depth,
+                  index_t columns) {
+    index_t k = 0;
+    for (; rows == 1 && k + 8 <= depth; k += 8) {
+      // A copy, which can stay in registers.
+      std::array<W, 8> factors;
+      std::copy_n(a.as<W>() + k, 8, factors.begin());
+      add_rows<8, 1>(plane::of(factors.data(), 0), b.from(k, 0), sums, 1, columns);
+    }
+    // Two vectors from each of six rows of B fill the registers.
+    for (; k + 6 <= depth; k += 6) add_rows<6, 2>(a.from(0, k), b.from(k, 0), sums, rows, columns);
+    for (; k < depth; ++k) add_rows<1, 1>(a.from(0, k), b.from(k, 0), sums, rows, columns);
+  }
+
+ private:
+  template <index_t Depth, index_t Vectors>
+  WEFT_INLINE static void add_rows(const plane a, const plane b, const plane sums, index_t rows,
+                                   index_t columns) {
+    index_t column = 0;
+    for (; column + Vectors * lanes<W> <= columns; column += Vectors * lanes<W>)
+      add_vectors<Depth, Vectors>(a, b, sums, rows, column);
+    if (Vectors > 1 && column + lanes<W> <= columns)
+      add_vectors<Depth, 1>(a, b, sums, rows, std::exchange(column, column + lanes<W>));
+    for (; column < columns; ++column) {
+      for (index_t row = 0; row < rows; ++row) {
+        W sum = 0;
+        for (index_t k = 0; k < Depth; ++k) {
+          sum += a.as<W>()[row * a.row_stride + k] *
+                 convert_one<W>(b.as<T>()[k * b.row_stride + column]);
+        }
+        sums.as<W>()[row * sums.row_stride + column] += sum;
+      }
+    }
+  }
+
+  template <index_t Depth, std::size_t Vectors>
+  WEFT_INLINE static void add_vectors(const plane& a, const plane& b, const plane& sums,
+                                      index_t rows, index_t column) {
+    std::array<std::array<batch<W>, Vectors>, Depth> right;
+    WEFT_UNROLL
+    for (index_t k = 0; k < Depth; ++k) {
+      right[to_size(k)] = load_row<Vectors>(b.as<T>() + k * b.row_stride + column);
+      // One row is too quick for the hint to pay.
+      if (Vectors > 1) __builtin_prefetch(b.as<T>() + (k + Depth) * b.row_stride + column, 0, 2);
+    }
+    const W* left = a.as<W>();
+    W* place = sums.as<W>() + column;
+    for (; rows > 0; --rows, left += a.row_stride, place += sums.row_stride) {
+      std::array<batch<W>, Vectors> totals;
+      WEFT_UNROLL
+      for (std::size_t k = 0; k < right.size(); ++k) {
+        const batch<W> factor(left[k]);
+        WEFT_UNROLL
+        for (std::size_t v = 0; v < Vectors; ++v) {
+          totals[v] = k == 0 ? factor * right[k][v] : multiply_add(factor, right[k][v], totals[v]);
+        }
+      }
+      WEFT_UNROLL
+      for (std::size_t v = 0; v < Vectors; ++v) {
+        W* const sum = place + v * to_size(lanes<W>);
+        store(sum, load(sum) + totals[v]);
+      }
+    }
+  }
+};
+
+// For a matrix whose columns are contiguous: one dot product for each.
+template <class T>
+void vector_times_columns(const working<T>* vector, const T* matrix, index_t pitch, index_t depth,
+                          index_t columns, working<T>* sums) {
+  using W = working<T>;
+  for (index_t column = 0; column < columns; ++column) {
+    const T* line = matrix + column * pitch;
+    std::array<batch<W>, 4> parts;
+    parts.fill(batch<W>(W{0}));
+    index_t k = 0;
+    while (k + 4 * lanes<W> <= depth) {
+      WEFT_UNROLL
+      for (std::size_t part = 0; part < 4; ++part) {
+        parts[part] = multiply_add(load(vector + k), load_widened(line + k), parts[part]);
+        k += lanes<W>;
+      }
+    }
+    for (; k + lanes<W> <= depth; k += lanes<W>) {
+      parts[0] = multiply_add(load(vector + k), load_widened(line + k), parts[0]);
+    }
+    W sum = fold_lanes<W>((parts[0] + parts[1]) + (parts[2] + parts[3]), std::plus<>{});
+    for (; k < depth; ++k) sum += vector[k] * convert_one<W>(line[k]);
+    sums[column] += sum;
+  }
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail::cpu

@@ -1,0 +1,115 @@
+// The two orders in which a product runs its tiles: along a strip of rows, or down a panel.
+#pragma once
+
+#include <weft/cpu/gemm/pack.hpp>
+
+namespace weft::detail::cpu {
+inline namespace WEFT_ISA {
+
+// sums = a b, or sums += a b, over one block of the depth. `a` and `sums` are rows of W. A tile
+// that packs is always whole, so `sums` must then have room for tile_rows rows.
+template <class W>
+struct tile_runs {
+  plane a;
+  plane sums;
+  index_t rows;
+  index_t depth;
+  bool accumulate;
+
+  // At most tile_rows rows, by packed panels. The first `unpacked_columns` of `b` are packed on the
+  // way. The rows of `next_a` are fetched meanwhile.
+  void along_strip(W* panels, index_t columns, const plane& b, index_t unpacked_columns,
+                   const plane& next_a) const {
+    tile_job<W> job = job_at(0, panels);
+    index_t column = 0;
+    for (; column < unpacked_columns; column += tile_columns<W>, job.c += tile_columns<W>) {
+      job.upcoming = b.from(0, column + 2 * tile_columns<W> - 1).data;
+      job.upcoming_step = b.row_stride * size_of(b.type);
+      pack_and_multiply(job, b.from(0, column), panels + column * depth);
+    }
+    if (column == 0 && rows == tile_rows) {
+      column = columns - columns % tile_columns<W>;
+      whole_tiles_across(panels, column / tile_columns<W>, next_a);
+    }
+    for (; column < columns; column += tile_columns<W>) {
+      job.b = panels + column * depth;
+      job.c = sums.as<W>() + column;
+      multiply_tile(job, rows, panel_width<W>(column, columns));
+    }
+  }
+
+  // Any rows, by up to tile_columns columns of `b`, which are packed into `panel`.
+  // The next ones are fetched meanwhile.
+  void down_panel(const plane& b, index_t columns, W* panel) const {
+    index_t row = 0;
+    if (columns == tile_columns<W>) {
+      pack_and_multiply(job_at(0, panel), b, panel);
+      row = tile_rows;
+      const index_t tiles = whole_strips(rows - row);
+      whole_tiles_down(row, panel, tiles, b.from(0, tile_columns<W>));
+      row += tiles * tile_rows;
+    } else {
+      pack_panels(b, depth, columns, panel);
+    }
+    for (index_t height = 0; row < rows; row += height) {
+      height = strip_height(rows - row);
+      multiply_tile(job_at(row, panel), height, panel_width<W>(0, columns));
+    }
+  }
+
+ private:
+  WEFT_INLINE tile_job<W> job_at(index_t row, const W* panel) const {
+    tile_job<W> job{{},
+                    one_segment,
+                    depth,
+                    panel,
+                    sums.as<W>() + row * sums.row_stride,
+                    sums.row_stride,
+                    accumulate,
+                    panel};
+    WEFT_UNROLL
+    for (index_t i = 0; i < tile_rows; ++i)
+      job.a[to_size(i)] = a.as<W>() + std::min(row + i, rows - 1) * a.row_stride;
+    return job;
+  }
+
+  static void pack_and_multiply(const tile_job<W>& job, const plane& b, W* panel) {
+    b.type == dtype_of<W> ? packing_micro_kernel(job, b.as<W>(), b.row_stride, panel)
+                          : packing_micro_kernel(job, b.as<narrow_form<W>>(), b.row_stride, panel);
+  }
+
+  // These two have the tile inlined, since setting up a call for each costs shallow ones 5%.
+
+  [[gnu::noinline]] void whole_tiles_across(const W* panels, index_t tiles,
+                                            const plane& next_a) const {
+    tile_job<W> job = job_at(0, panels);
+    job.upcoming_step = size_of(next_a.type);
+    for (index_t tile = 0; tile < tiles; ++tile) {
+      job.upcoming = next_a.from(std::min(tile, tile_rows - 1), 0).data;
+      multiply_packed<W, tile_rows, tile_vectors>(job);
+      job.b += job.depth * tile_columns<W>;
+      job.c += tile_columns<W>;
+    }
+  }
+
+  [[gnu::noinline]] void whole_tiles_down(index_t first_row, const W* panel, index_t tiles,
+                                          const plane& next_b) const {
+    tile_job<W> job = job_at(first_row, panel);
+    const index_t a_step = tile_rows * a.row_stride;
+    constexpr index_t lines = ceil_div(tile_columns<W> * bytes_of<W>, cache_line);
+    for (index_t tile = 0; tile < tiles; ++tile) {
+      const bool fetches_b = tile < lines;
+      job.upcoming = fetches_b ? next_b.from(0, (tile + 1) * tile_columns<W> / lines - 1).data
+                               : static_cast<const void*>(job.a[0] + a_step);
+      job.upcoming_step =
+          fetches_b ? next_b.row_stride * size_of(next_b.type) : tile_rows * bytes_of<W>;
+      multiply_packed<W, tile_rows, tile_vectors>(job);
+      WEFT_UNROLL
+      for (const W*& row : job.a) row += a_step;
+      job.c += tile_rows * job.c_pitch;
+    }
+  }
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail::cpu
