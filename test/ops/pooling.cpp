@@ -1,4 +1,5 @@
 // max_pool and avg_pool.
+#include <reference/filters.hpp>
 #include <support/arrays.hpp>
 
 namespace weft_test {
@@ -17,6 +18,25 @@ TEST_CASE("padding never wins a maximum, and counts as 0 in a mean", "[pool]") {
   const auto x = make({1, 1, 4}, {-2, -4, nan, -8}, dev);
   CHECK(agrees(max_pool(x, 2, {.padding = 1}), {-2, nan, -8}));
   CHECK(agrees(avg_pool(x, 2, {.padding = 1}), {-1, nan, -4}));
+}
+
+TEST_CASE("windows slide along lines of any length, and a NaN stays within its own", "[pool]") {
+  const auto [kernel, stride, padding] = GENERATE(
+      table<int, int, int>({{2, 2, 0}, {3, 2, 1}, {3, 1, 1}, {4, 2, 2}, {5, 2, 0}, {3, 3, 1}}));
+  for (const int length : {15, 34, 35, 70, 4111}) {
+    CAPTURE(kernel, stride, padding, length);
+    const auto x = noise({2, 6, length}, 1);
+    x.ref(1, 2, length / 2) = x.ref(0, 5, length - 1) = static_cast<float>(nan);
+    const auto bytes = noise<int8_t>(x.shape(), 2);
+    const auto pooled = [k = kernel, s = stride, p = padding](auto pool, const auto& values) {
+      return pool(pool(array_of(values), 1, k, s, p), 2, k, s, p);
+    };
+    const pool_options options{.stride = stride, .padding = padding};
+    const ints window{kernel, kernel};
+    CHECK(matches(max_pool(x, window, options), pooled(reference::max_pool, x)));
+    CHECK(matches(max_pool(bytes, window, options), pooled(reference::max_pool, bytes)));
+    CHECK(matches(avg_pool(x, window, options) * 2, pooled(reference::avg_pool, x) * 2, 1e-6));
+  }
 }
 
 TEST_CASE("pooling checks its window", "[pool][messages]") {

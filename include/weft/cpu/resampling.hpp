@@ -25,14 +25,6 @@ class resampling_kernel {
     resampling_kernel(frame).resample();
   }
 
- private:
-  using W = working<T>;
-  using mix = mixing<T, Method>;
-  using value = typename mix::value;
-  using filter = line_filter<T, Method>;
-
-  static constexpr index_t most_lines = held_lines::most;
-
   explicit resampling_kernel(resampling_frame& frame) : frame_(frame) {
     if (frame.line_table == nullptr) return;
     const bool may_permute = choose_whether(true);
@@ -61,6 +53,14 @@ class resampling_kernel {
       resample_band(part, rows, memory);
     });
   }
+
+ private:
+  using W = working<T>;
+  using mix = mixing<T, Method>;
+  using value = typename mix::value;
+  using filter = line_filter<T, Method>;
+
+  static constexpr index_t most_lines = held_lines::most;
 
   void resample_band(const line_tile& part, interval rows, std::byte* memory) const {
     source_rows<value> sources{keys_.in(memory), weights_.in(memory)};

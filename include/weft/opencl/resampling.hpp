@@ -139,7 +139,7 @@ class resampling {
     const tap_table& others = rows != nullptr ? *rows : columns;
     const index_t span = std::max(columns.span, others.span);
     const bool is_consecutive =
-        is_blend_ && !columns.is_strict &&
+        is_blend_ && columns.window.size == 0 &&
         span <= std::min({most_unrolled_taps, columns.inputs, others.inputs});
     index_t taps = is_consecutive ? span : std::max(columns.taps, others.taps);
     if (taps > most_unrolled_taps) taps = 0;

@@ -1,6 +1,7 @@
 // max_pool and avg_pool, with PyTorch's meaning.
 #pragma once
 
+#include <weft/cpu/pooling.hpp>
 #include <weft/ops/per_axis.hpp>
 #include <weft/ops/tap_tables.hpp>
 
@@ -29,7 +30,7 @@ inline table_ref pooling_table(index_t inputs, index_t outputs, index_t kernel, 
                           table.end_output(static_cast<double>(kernel));
                         }
                         ref<tap_table> made = table.finish(method);
-                        made->is_strict = true;
+                        made->window = {kernel, stride, padding};
                         return made;
                       });
 }
@@ -74,7 +75,8 @@ inline namespace WEFT_ISA {
 template <class T, resampler Method, class X>
 lazy<T> pool(const char* operation, const X& x, const ints& kernel, const pool_options& options) {
   return make_lazy<T>(make_pooling(operation, to_node_as<T>(x, operation), dtype_of<T>, kernel,
-                                   options, Method, resampling_kernel_for<T, Method>()));
+                                   options, Method,
+                                   &cpu::pooling_kernel<resampled_as<T>, Method>::run));
 }
 
 }  // namespace WEFT_ISA

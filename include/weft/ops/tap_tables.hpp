@@ -128,12 +128,14 @@ node_ref make_resampling(const node_ref& input, dtype type, const ints& axes, co
   return changes ? made : input;
 }
 
+template <class T>
+using resampled_as = std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>;
+
 inline namespace WEFT_ISA {
 
 template <class T, resampler Method>
 constexpr cpu_kernel resampling_kernel_for() {
-  return &cpu::resampling_kernel<std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>,
-                                 Method>::run;
+  return &cpu::resampling_kernel<resampled_as<T>, Method>::run;
 }
 
 }  // namespace WEFT_ISA

@@ -5,6 +5,13 @@
 
 namespace weft::detail {
 
+// Output d pools the `size` inputs from d * stride - padding on, with equal weights.
+struct sliding_window {
+  index_t size = 0;
+  index_t stride = 0;
+  index_t padding = 0;
+};
+
 // Along one axis, output d is made from the inputs index[d * taps + t], which are all in range.
 // Tables are made on the host and shared between calls.
 struct tap_table : counted {
@@ -18,8 +25,9 @@ struct tap_table : counted {
   list<double> constant;  // empty, unless the border is a constant other than 0
   // Each output lies between two neighbouring inputs, with weights that add up to 1.
   bool interpolates = false;
-  // No further input may be read, even with a weight of 0, which would let its NaN in.
-  bool is_strict = false;
+  // Has a size in pooling's tables. Then no further input may be read, even with a weight of 0,
+  // which would let its NaN in.
+  sliding_window window;
   bool is_identity = false;  // then no node holds it
   bool has_negative_weights = false;
   index_t span = 0;  // the most inputs from an output's lowest to its highest
