@@ -35,7 +35,7 @@ class evaluator {
     for (const stage& step : work.stages) lanes_ = std::max(lanes_, step.code->cpu->lanes);
   }
 
-  // For a pass whose blocks are long runs of the destination.
+  // For a pass whose blocks are long runs or whole cache lines of the destination.
   void bypass_caches_if_large() {
     bypasses_caches_ = should_bypass_caches(product(work_.shape) * size_of(first_operand().type));
   }

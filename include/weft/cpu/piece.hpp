@@ -73,13 +73,22 @@ class piece {
     if (!lies_ready(target)) return narrow.move(compute(work, buffer), target, rows_, columns_);
     bool is_in_place = false;
     for (const stream& input : work.inputs) is_in_place |= input.data == target.data;
-    if (bypasses_caches && !is_in_place && columns_ >= 256) return run_past_caches(work, target);
+    if (bypasses_caches && !is_in_place) {
+      if (has_whole_lines(target)) return run_part(work, 0, 0, target, rows_, columns_, true);
+      if (columns_ >= 256) return run_past_caches(work, target);
+    }
     run(work, target, is_in_place ? buffer : nullptr);
   }
 
  private:
   // Short rows run together as one long row.
   bool is_flat() const { return columns_ < lanes_; }
+
+  bool has_whole_lines(const plane& target) const {
+    const auto start = reinterpret_cast<std::intptr_t>(target.data);
+    const index_t steps = (columns_ | target.row_stride) * size_of(target.type);
+    return ((start | steps) & (cache_line - 1)) == 0 && (columns_ & (lanes_ - 1)) == 0;
+  }
 
   // The last step overlaps its neighbour. If it reads what that writes, it goes first, to `spare`.
   void run(const bound_formula& work, const plane& target, std::byte* spare) const {

@@ -89,6 +89,16 @@ WEFT_INLINE batch<W> load(const W* from) {
   return batch<W>::load_unaligned(from);
 }
 
+// For a value that is used several times, which GCC would rather load again for each.
+template <class W>
+WEFT_INLINE batch<W> load_once(const W* from) {
+  batch<W> value = load(from);
+#if defined(__x86_64__)
+  asm("" : "+v"(value.data));
+#endif
+  return value;
+}
+
 template <class W>
 WEFT_INLINE void store(W* to, const batch<W>& value) {
   value.store_unaligned(to);

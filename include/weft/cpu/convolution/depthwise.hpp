@@ -209,6 +209,7 @@ class depthwise_convolution {
           }
         }
         job.taps = {taps, next};
+        if (along.input_step * pixel_pitch == job.input_pitch) job.sliding_taps = run.count;
         const index_t pixels = std::min(run.series, ceil_div(outputs.count - x, period));
         x += pixels * period;
         job.run(pixels);

@@ -1,4 +1,4 @@
-// The general route for conv and deconv. For each tile of positions it stages the input, then for
+// The general route for conv and deconv. For each tile of positions it fetches the input, then for
 // each slab multiplies every window and hands whole output rows to the epilogue.
 #pragma once
 
@@ -31,17 +31,15 @@ class direct_convolution {
     const double time = static_cast<double>(cells[0] * cells[1] * cells[2] * cells[3]) *
                         (static_cast<double>(weight_count_) * 0.16 / lanes<W> + 10);
     const int workers = workers_for(time);
-    const index_t staged_channels = std::max<index_t>(slabs_[0].inputs.count, 16);
-    const index_t positions =
-        std::clamp<index_t>(level2_bytes() / 2 / bytes_of<W> / staged_channels, 192, 384);
-    tiles_ = position_tiles::cut(cells, positions,
-                                 ceil_div(workers == 1 ? 1 : 4 * workers, slabs_.size()));
+    tiles_ = cut_into_tiles(cells, workers);
     reserve_scratch();
+    epilogue_.bypass_caches_if_large();
 
     const index_t items = tiles_.count() * slabs_.size();
     const division runs{items, 1, std::min(items, tasks_for(workers, time))};
     run_tasks(workers, runs.parts, scratch_, [&](index_t task, std::byte* memory) {
       const interval run = runs[task];
+      input_box<W> inputs{};
       for (index_t item = run.first; item < run.end(); ++item) {
         box tile = tiles_[item / slabs_.size()];
         for (std::size_t axis = 0; axis < spatial_rank; ++axis) {
@@ -51,9 +49,9 @@ class direct_convolution {
         const slab& part = slabs_[number];
         if (item == run.first || number == 0 ||
             part.inputs.first != slabs_[number - 1].inputs.first) {
-          stage(tile, part.inputs, memory);
+          inputs = fetch(tile, part.inputs, memory);
         }
-        multiply_slab(tile, part, memory);
+        multiply_slab(tile, part, inputs, memory);
         store_slab(tile, part, memory);
       }
     });
@@ -68,6 +66,19 @@ class direct_convolution {
     // A panel's chunk of all taps should fit the first-level cache.
     const index_t chunk = std::clamp<index_t>(1536 / bytes_of<W> / most_taps, 32, 256);
     return {division::limited(geometry.inputs_per_group, 16, chunk)};
+  }
+
+  position_tiles cut_into_tiles(const std::array<index_t, 4>& cells, int workers) const {
+    const index_t least_count = ceil_div(workers == 1 ? 1 : 4 * workers, slabs_.size());
+    const index_t channels = std::max<index_t>(slabs_[0].inputs.count, 16);
+    const index_t fitting = level2_bytes() / 2 / bytes_of<W> / channels;
+    // Many inputs for few outputs take as long to stage as to multiply, and are read only once.
+    // Large tiles then stage less of their neighbours' inputs, in longer runs.
+    if (slabs_.size() == 1 && channels >= 32 * slabs_[0].outputs.count && channels >= 128) {
+      return position_tiles::cut(cells, std::clamp<index_t>(4 * fitting, 192, 768), least_count,
+                                 192);
+    }
+    return position_tiles::cut(cells, std::clamp<index_t>(fitting, 192, 384), least_count);
   }
 
   void pack_weights(const operand& weights) {
@@ -111,18 +122,24 @@ class direct_convolution {
                                 slabs_[0].outputs.count);
   }
 
-  void stage(box tile, interval inputs, std::byte* memory) const {
+  // Where the inputs of a tile lie. Several chunks of channels are always staged, each by itself.
+  input_box<W> fetch(box tile, interval inputs, std::byte* memory) const {
     for (std::size_t axis = 0; axis < spatial_rank; ++axis) {
       const cell_axis& along = cells_[axis];
       tile[axis + 1] = {tile[axis + 1].first * along.input_step + along.first_input,
                         along.inputs_for(tile[axis + 1].count)};
     }
     const division& chunks = format_.chunks;
+    if (chunks.parts == 1 && has_channels_last<W>(input_) && input_.strides[4] == pitch_[3] &&
+        lies_inside(geometry_, tile)) {
+      return input_box<W>::in_place(input_, tile, inputs.first);
+    }
     for (index_t chunk = 0; chunk < chunks.parts && inputs.count > 0; ++chunk) {
       stage_input(input_, geometry_, tile,
                   {inputs.first + chunks[chunk].first, chunks[chunk].count}, pitch_,
                   staged_.in(memory) + chunk * chunk_pitch_);
     }
+    return {staged_.in(memory), pitch_};
   }
 
   // The cells of a tile in which a window has positions.
@@ -133,21 +150,22 @@ class direct_convolution {
     return tile;
   }
 
-  // Lists where each position's first tap lies in the staged box, and returns how many there are.
-  index_t list_starts(const window& each, const box& tile, index_t* starts) const {
+  // Lists where each position's first tap lies among the inputs, and returns how many there are.
+  index_t list_starts(const window& each, const box& tile, const box_pitches& pitch,
+                      index_t* starts) const {
     const box at = positions_of(each, tile);
     const auto offset = [&](std::size_t axis, index_t cell) {
       const cell_axis& along = cells_[axis - 1];
       return ((cell - tile[axis].first) * along.input_step + along.lead_of(each.axes[axis - 1])) *
-             pitch_[axis];
+             pitch[axis];
     };
-    const index_t step = cells_[2].input_step * pitch_[3];
+    const index_t step = cells_[2].input_step * pitch[3];
     index_t count = 0;
     for (index_t image = 0; image < at[0].count; ++image) {
       for (index_t z = at[1].first; z < at[1].end(); ++z) {
         for (index_t y = at[2].first; y < at[2].end(); ++y) {
           const index_t row =
-              image * pitch_[0] + offset(1, z) + offset(2, y) + offset(3, at[3].first);
+              image * pitch[0] + offset(1, z) + offset(2, y) + offset(3, at[3].first);
           for (index_t x = 0; x < at[3].count; ++x) starts[count++] = row + x * step;
         }
       }
@@ -157,38 +175,41 @@ class direct_convolution {
   }
 
   // Lists the taps' offsets. `joined` taps along x follow each other in memory, and count as one.
-  std::span<const index_t> list_segments(const window& each, index_t joined,
-                                         index_t* segments) const {
+  std::span<const index_t> list_segments(const window& each, const box_pitches& pitch,
+                                         index_t joined, index_t* segments) const {
     const auto& axes = each.axes;
     index_t* next = segments;
     for (index_t z = 0; z < axes[0].taps; ++z) {
       for (index_t y = 0; y < axes[1].taps; ++y) {
         for (index_t x = 0; x < axes[2].taps; x += joined) {
-          *next++ = z * axes[0].tap_input_step * pitch_[1] +
-                    y * axes[1].tap_input_step * pitch_[2] + x * axes[2].tap_input_step * pitch_[3];
+          *next++ = z * axes[0].tap_input_step * pitch[1] + y * axes[1].tap_input_step * pitch[2] +
+                    x * axes[2].tap_input_step * pitch[3];
         }
       }
     }
     return {segments, next};
   }
 
-  void multiply_slab(const box& tile, const slab& part, std::byte* memory) const {
+  void multiply_slab(const box& tile, const slab& part, const input_box<W>& inputs,
+                     std::byte* memory) const {
     const W* weights = data_of<W>(*weights_, part.first_weight);
     W* sums = sums_.in(memory);
     index_t* starts = starts_.in(memory);
     const division& chunks = format_.chunks;
     for (const window& each : part.windows) {
-      const index_t rows = list_starts(each, tile, starts);
+      const index_t rows = list_starts(each, tile, inputs.pitch, starts);
       const index_t pitch = format_.pitch(part, each);
       const bool joins =
           each.axes[2].tap_input_step == 1 && chunks.extent == chunks.parts * pitch_[3];
       const index_t joined = joins ? std::max<index_t>(each.axes[2].taps, 1) : 1;
-      tile_job<W> job{
-          {}, list_segments(each, joined, segments_.in(memory)), 0, weights, sums, pitch, false};
+      tile_job<W> job{{},   list_segments(each, inputs.pitch, joined, segments_.in(memory)),
+                      0,    weights,
+                      sums, pitch,
+                      false};
       for (index_t chunk = 0; chunk < chunks.parts; ++chunk) {
         job.depth = joined * chunks[chunk].count;
         job.accumulate = chunk > 0;
-        const W* const staged = staged_.in(memory) + chunk * chunk_pitch_;
+        const W* const staged = inputs.first + chunk * chunk_pitch_;
         multiply_by_panels(job, rows, pitch, [=](index_t row) { return staged + starts[row]; });
         job.b += each.taps() * chunks[chunk].count * pitch;
       }

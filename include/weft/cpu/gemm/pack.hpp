@@ -74,6 +74,7 @@ WEFT_INLINE void multiply_by_panels(tile_job<W> job, index_t rows, index_t colum
   const index_t fetch_each =
       round_up(ceil_div(panel_size, std::max<index_t>(rows / tile_rows, 8)), 16);
   W* const sums = job.c;
+  job.upcoming_step = tile_rows * bytes_of<W>;
   for (index_t column = 0; column < columns; column += tile_columns<W>, job.b += panel_size) {
     const index_t width = panel_width<W>(column, columns);
     const W* upcoming = job.b + panel_size;
@@ -81,8 +82,7 @@ WEFT_INLINE void multiply_by_panels(tile_job<W> job, index_t rows, index_t colum
       height = strip_height(rows - row);
       WEFT_UNROLL
       for (index_t i = 0; i < tile_rows; ++i) job.a[to_size(i)] = row_of(row + i);
-      job.upcoming = job.a[0];
-      job.upcoming_step = bytes_of<W>;
+      job.upcoming = row_of(std::min(row + tile_rows, rows - 1));
       job.c = sums + row * job.c_pitch + column;
       for (index_t at = 0; at < fetch_each; at += 64 / bytes_of<W>) {
         __builtin_prefetch(upcoming + at, 0, 2);

@@ -20,20 +20,16 @@ struct tile_runs {
   // way. The rows of `next_a` are fetched meanwhile.
   void along_strip(W* panels, index_t columns, const plane& b, index_t unpacked_columns,
                    const plane& next_a) const {
-    tile_job<W> job = job_at(0, panels);
-    index_t column = 0;
-    for (; column < unpacked_columns; column += tile_columns<W>, job.c += tile_columns<W>) {
-      job.upcoming = b.from(0, column + 2 * tile_columns<W> - 1).data;
-      job.upcoming_step = b.row_stride * size_of(b.type);
-      pack_and_multiply(job, b.from(0, column), panels + column * depth);
-    }
-    if (column == 0 && rows == tile_rows) {
+    index_t column = unpacked_columns;
+    if (column > 0) {
+      packing_tiles_across(panels, b, column);
+    } else if (rows == tile_rows && columns >= tile_columns<W>) {
       column = columns - columns % tile_columns<W>;
       whole_tiles_across(panels, column / tile_columns<W>, next_a);
     }
     for (; column < columns; column += tile_columns<W>) {
-      job.b = panels + column * depth;
-      job.c = sums.as<W>() + column;
+      tile_job<W> job = job_at(0, panels + column * depth);
+      job.c += column;
       multiply_tile(job, rows, panel_width<W>(column, columns));
     }
   }
@@ -78,14 +74,27 @@ struct tile_runs {
                           : packing_micro_kernel(job, b.as<narrow_form<W>>(), b.row_stride, panel);
   }
 
+  void packing_tiles_across(W* panels, const plane& b, index_t columns) const {
+    tile_job<W> job = job_at(0, panels);
+    job.upcoming_step = b.row_stride * size_of(b.type);
+    for (index_t column = 0; column < columns;
+         column += tile_columns<W>, job.c += tile_columns<W>) {
+      job.upcoming = b.from(0, column + 2 * tile_columns<W> - 1).data;
+      pack_and_multiply(job, b.from(0, column), panels + column * depth);
+    }
+  }
+
   // These two have the tile inlined, since setting up a call for each costs shallow ones 5%.
 
   [[gnu::noinline]] void whole_tiles_across(const W* panels, index_t tiles,
                                             const plane& next_a) const {
     tile_job<W> job = job_at(0, panels);
-    job.upcoming_step = size_of(next_a.type);
+    // A few tiles can fetch all the next rows only if those follow each other.
+    const index_t rows_each =
+        tiles < tile_rows && next_a.row_stride == depth ? ceil_div(tile_rows, tiles) : 1;
+    job.upcoming_step = rows_each * size_of(next_a.type);
     for (index_t tile = 0; tile < tiles; ++tile) {
-      job.upcoming = next_a.from(std::min(tile, tile_rows - 1), 0).data;
+      job.upcoming = next_a.from(std::min(tile * rows_each, tile_rows - 1), 0).data;
       multiply_packed<W, tile_rows, tile_vectors>(job);
       job.b += job.depth * tile_columns<W>;
       job.c += tile_columns<W>;
