@@ -51,6 +51,12 @@ TEST_CASE("products are right on both sides of each of the CPU's choices", "[mat
   }
 }
 
+TEST_CASE("a few rows of great depth are summed in slices", "[matmul]") {
+  const auto b = noise({4301, 133}, 1);
+  CHECK(multiplies(noise({4301}, 2), b));
+  CHECK(multiplies(noise({3, 4301}, 3), b));
+}
+
 TEST_CASE("matmul promotes its types", "[matmul]") {
   ON_EACH_DEVICE(dev);
   CHECK(multiplies(noise<half>({9, 20}, 1, dev), noise({20, 7}, 2, dev)));

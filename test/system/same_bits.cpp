@@ -16,7 +16,10 @@ verdict same_bits(const std::vector<std::vector<float>>& actual,
 TEST_CASE("the number of threads does not change a bit", "[bits][threads]") {
   const auto planar = random_floats({2, 24, 61, 67});
   for (const auto& x : {planar, stored_in(channels_last, planar)}) {
-    const auto work = every_kind_of_pass(x, random_floats({24, 24, 3, 3}));
+    auto work = every_kind_of_pass(x, random_floats({24, 24, 3, 3}));
+    for (const int rows : {1, 3, 49}) {
+      work.push_back(matmul(random_floats({rows, 2100}), random_floats({2100, 260})));
+    }
     const thread_count alone(1);
     const auto expected = results_of(work);
     for (const int threads : {2, 3, 7, 64}) {

@@ -15,7 +15,7 @@ void run_product(pass& work) {
   if (size.n < size.m && size.n <= ceil_div(lanes<W>, 4)) transpose_product(work, size);
   product_frame frame(work, size, mover_of<W>);
   if (has_few_rows<W>(frame) && choose_whether(true)) {
-    unpacked_product<W>(frame);
+    unpacked_product<W>(frame).run();
   } else if (can_run_by_panels<W>(frame) && choose_whether(suits_panels<W>(size), 2)) {
     product_by_panels<W>(frame);
   } else {

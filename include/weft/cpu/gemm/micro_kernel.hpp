@@ -49,12 +49,19 @@ class register_tile {
     }
     const auto* upcoming = static_cast<const std::byte*>(job.upcoming);
     const index_t upcoming_step = job.upcoming_step;
+    const auto step = [&](index_t k) WEFT_INLINE_LAMBDA {
+      __builtin_prefetch(std::exchange(upcoming, upcoming + upcoming_step), 0, 2);
+      tile.add(job.a, k, next_row());
+    };
     for (const index_t segment : job.segments) {
-      // Unrolled by hand, this loop would make GCC run out of registers.
+      const index_t end = segment + job.depth;
+      // Unrolled by hand, these would make GCC run out of registers.
+      if constexpr (Rows * Vectors == tile_rows * tile_vectors) {
+#pragma GCC unroll 4
+        for (index_t k = segment; k < end; ++k) step(k);
+      } else {
 #pragma GCC unroll 2
-      for (index_t k = segment, end = segment + job.depth; k < end; ++k) {
-        __builtin_prefetch(std::exchange(upcoming, upcoming + upcoming_step), 0, 2);
-        tile.add(job.a, k, next_row());
+        for (index_t k = segment; k < end; ++k) step(k);
       }
     }
     job.accumulate ? tile.finish<true>(job.c, job.c_pitch) : tile.finish<false>(job.c, job.c_pitch);
