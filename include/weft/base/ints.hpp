@@ -128,6 +128,14 @@ struct ints_editor {
     if (size < 0 || size > max_loop_rank) ints::too_long();
     list.size_ = size;
   }
+
+  // Sets every place, used or not: that is a few wide stores, which a copy need not wait for.
+  static ints with_values(int size, const std::array<index_t, max_loop_rank>& values) {
+    ints list;
+    list.values_ = values;
+    resize(list, size);
+    return list;
+  }
 };
 
 constexpr int rank_of(const ints& list) {
@@ -135,10 +143,9 @@ constexpr int rank_of(const ints& list) {
 }
 
 inline ints repeated(int count, index_t value) {
-  ints list;
-  ints_editor::resize(list, count);
-  for (index_t& entry : list) entry = value;
-  return list;
+  std::array<index_t, max_loop_rank> values;
+  values.fill(value);
+  return ints_editor::with_values(count, values);
 }
 
 inline void truncate(ints& list, int size) {

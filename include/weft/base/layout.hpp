@@ -56,14 +56,15 @@ inline ints checked_axes(const char* operation, const ints& axes, const ints& sh
 }
 
 inline ints all_axes(int rank) {
-  ints axes = repeated(rank, 0);
-  for (int axis = 0; axis < rank; ++axis) axes.begin()[axis] = axis;
-  return axes;
+  return ints_editor::with_values(rank, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9});
 }
 
 // The axes from slowest to fastest in memory. Broadcast axes say nothing and keep their places.
 inline ints memory_order(const ints& shape, const ints& strides) {
   ints order = all_axes(rank_of(shape));
+  const auto is_not_slower = [](index_t a, index_t b) { return magnitude(a) <= magnitude(b); };
+  if (std::adjacent_find(strides.begin(), strides.end(), is_not_slower) == strides.end())
+    return order;
   const auto is_slower = [&](index_t a, index_t b) {
     const index_t stride_a = magnitude(strides.begin()[a]);
     const index_t stride_b = magnitude(strides.begin()[b]);

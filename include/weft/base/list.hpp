@@ -25,10 +25,9 @@ class recycler {
   }
 
   [[gnu::noinline]] static void give(void* block, std::size_t bytes) noexcept {
-    if (bytes <= largest && !shelf().closed) {
-      thread_local const closer at_thread_exit;
+    if (bytes <= largest) {
       bin& spare = shelf().bins[bin_of(bytes)];
-      if (spare.count < spare.blocks.size()) {
+      if (spare.count < shelf().room || (!shelf().was_opened && open())) {
         spare.blocks[spare.count++] = block;
         return;
       }
@@ -48,17 +47,24 @@ class recycler {
   // Has no destructor, because global tensors are released after the main thread's are run.
   struct thread_shelf {
     std::array<bin, 9> bins;
-    bool closed;
+    std::size_t room;  // in each bin; 0 before the first block is given, and after the thread's end
+    bool was_opened;
   };
 
   struct closer {
     ~closer() {
-      shelf().closed = true;
+      shelf().room = 0;
       for (bin& spare : shelf().bins) {
         while (spare.count > 0) ::operator delete(spare.blocks[--spare.count]);
       }
     }
   };
+
+  [[gnu::cold, gnu::noinline]] static bool open() noexcept {
+    thread_local const closer at_thread_exit;
+    shelf().room = shelf().bins[0].blocks.size();
+    return shelf().was_opened = true;
+  }
 
   static thread_shelf& shelf() {
     thread_local thread_shelf mine{};

@@ -204,8 +204,7 @@ class kernel_call {
 
   void push_buffer(const storage& memory, bool is_written, index_t elements) {
     buffers_.push_back(static_cast<cl_mem>(memory.buffer()));
-    const void* space = memory.parent_buffer != nullptr ? memory.parent_buffer : memory.buffer();
-    memories_.push_back({space != nullptr ? space : &memory, is_written});
+    memories_.push_back({memory.address_space(), is_written});
     reaches(elements);
   }
 

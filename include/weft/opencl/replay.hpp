@@ -13,7 +13,7 @@ class replay : public counted {
  public:
   // Empty if the launch used memory that is neither the pass's nor constant.
   static ref<replay> of(const signature& pass, launch_log log) {
-    if (log.launches != 1) return {};
+    if (log.launches != 1 || log.buffers.size() > most_buffers) return {};
     auto made = make_ref<replay>();
     for (cl_mem buffer : log.buffers) {
       const std::size_t position = signature::position_of(buffer, pass.buffers());
@@ -31,19 +31,25 @@ class replay : public counted {
   bool is_of(const signature& pass) const { return std::ranges::equal(words_, pass.words()); }
 
   void run(device& dev, const signature& pass) const {
-    list<cl_mem> buffers = log_.buffers;
-    for (index_t i = 0; i < buffers.size(); ++i) {
+    std::array<cl_mem, most_buffers> buffers;
+    for (index_t i = 0; i < log_.buffers.size(); ++i) {
       const std::size_t position = buffer_positions_[i];
-      if (position < pass.buffers().size()) buffers[i] = pass.buffers()[position];
+      buffers[to_size(i)] =
+          position < pass.buffers().size() ? pass.buffers()[position] : log_.buffers[i];
     }
-    list<scalar_bits> numbers = log_.numbers;
+    list<scalar_bits> numbers;
+    if (!log_.scalars.empty()) numbers = log_.numbers;
     for (index_t i = 0; i < log_.scalars.size(); ++i) {
       numbers[log_.scalars[i].place] = *pass.scalars()[scalar_positions_[i]];
     }
-    dev.launch(log_.kernel, log_.made_from, {buffers, numbers}, log_.groups);
+    const kernel_arguments arguments{std::span(buffers).first(to_size(log_.buffers.size())),
+                                     numbers.empty() ? log_.numbers : numbers};
+    dev.launch(log_.kernel, log_.made_from, arguments, log_.groups);
   }
 
  private:
+  static constexpr index_t most_buffers = 64;
+
   list<index_t> words_;
   // Of the kernel's buffers and scalars among the pass's.
   list<std::size_t> buffer_positions_;

@@ -10,11 +10,11 @@ namespace weft::detail::opencl {
 
 class signature {
  public:
-  signature(const device& dev, const pass& work) : written_(space_of(work.destination())) {
+  signature(const device& dev, const pass& work)
+      : written_(work.destination().memory->address_space()) {
     add(dev.serial, forced_variant(), level_cap(), dev.group_size(max_elements));
     add_fused(work.epilogue);
     if (work.heavy != nullptr) add_operation(work);
-    for (const index_t word : words()) hash_ = hash_ * 33 + static_cast<std::uint64_t>(word);
   }
 
   std::span<const index_t> words() const { return words_.all(); }
@@ -44,33 +44,35 @@ class signature {
   static constexpr std::size_t most_words =
       128 + most_buffers * (5 + max_rank) + most_stages * (1 + max_formula_inputs);
 
-  static const void* space_of(const operand& each) {
-    const storage& memory = *each.memory;
-    return memory.parent_buffer != nullptr ? memory.parent_buffer : memory.buffer();
-  }
-
   static index_t word_of(value_source source) {
     return static_cast<index_t>(source.from) << 8 | source.index;
   }
 
+  WEFT_INLINE void append(std::span<const index_t> words) {
+    // Locals, since each word stored could be one of the members, for all that the compiler knows.
+    index_t* next = words_.values.data() + std::exchange(words_.count, words_.count + words.size());
+    std::uint64_t hash = hash_;
+#pragma GCC unroll 4
+    for (const index_t word : words) hash = hash * 33 + static_cast<std::uint64_t>(*next++ = word);
+    hash_ = hash;
+  }
+
   template <class... Words>
-  void add(const Words&... words) {
-    // Counted once, since each word stored could be the count, for all that the compiler knows.
-    index_t* next = words_.values.data() + words_.count;
-    words_.count += sizeof...(Words);
-    ((*next++ = static_cast<index_t>(words)), ...);
+  WEFT_INLINE void add(const Words&... words) {
+    append(std::array{static_cast<index_t>(words)...});
   }
 
   void add_list(const ints& values) {
     add(values.size());
-    for (const index_t value : values) add(value);
+    append(values);
   }
 
   void add_operand(const operand& each) {
     auto* const buffer = static_cast<cl_mem>(each.memory->buffer());
-    add(each.type, each.offset, each.memory->byte_offset_in_parent, position_of(buffer, buffers()),
-        space_of(each) == written_);
-    for (const index_t stride : each.strides) add(stride);
+    const std::size_t sharing =
+        2 * position_of(buffer, buffers()) + (each.memory->address_space() == written_ ? 1 : 0);
+    add(each.type, each.offset, each.memory->byte_offset_in_parent, sharing);
+    append(each.strides);
     buffers_.add(buffer);
   }
 
@@ -117,7 +119,9 @@ class signature {
     for (const ref<const tap_table>& table : filter.tables) add(table ? table->serial : 0);
   }
 
-  void add_options(const reduction_node& sweep) { add(sweep.swept_axes, sweep.combine); }
+  void add_options(const reduction_node& sweep) {
+    add(sweep.swept_axes, sweep.combine);
+  }
 
   void add_options(const normalization_node& sweep) {
     add(sweep.swept_axes, sweep.method, std::bit_cast<index_t>(sweep.epsilon));

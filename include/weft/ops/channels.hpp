@@ -14,8 +14,10 @@ inline node_ref along_channels(const char* operation, const char* name, const no
     fail<shape_error>({operation, ": got ", name, " of shape ", values.shape(), ", but needs [",
                        shape[1], "], one for each channel of ", shape});
   }
-  layout where = values.where;
-  while (where.rank() < rank_of(shape) - 1) where = unsqueeze(where, -1);
+  layout where{repeated(rank_of(shape) - 1, 1), repeated(rank_of(shape) - 1, 1),
+               values.where.offset};
+  where.shape[0] = shape[1];
+  where.strides[0] = values.where.strides[0];
   return make_view(values, where);
 }
 

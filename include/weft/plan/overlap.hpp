@@ -5,18 +5,13 @@
 
 namespace weft::detail {
 
-// The bytes that an operand spans. Host memory is one address space; each cl_mem is its own.
+// The bytes that an operand spans.
 struct footprint {
   footprint(const storage& memory, dtype type, const ints& shape, const ints& strides,
-            index_t offset) {
-    index_t base = memory.byte_offset_in_parent;
-    if (memory.buffer() == nullptr) {
-      space = &memory;
-    } else if (memory.home().about.is_host) {
-      base = static_cast<index_t>(reinterpret_cast<std::intptr_t>(memory.buffer()));
-    } else {
-      space = memory.parent_buffer != nullptr ? memory.parent_buffer : memory.buffer();
-    }
+            index_t offset)
+      : space(memory.address_space()) {
+    const index_t base = space == nullptr ? reinterpret_cast<std::intptr_t>(memory.buffer())
+                                          : memory.byte_offset_in_parent;
     origin = base + offset * size_of(type);
     if (product(shape) == 0) return;
     const element_range range = range_of(shape, strides, offset);
@@ -27,11 +22,13 @@ struct footprint {
   footprint(const operand& of, const ints& shape)
       : footprint(*of.memory, of.type, shape, of.strides, of.offset) {}
 
-  bool meets(const footprint& other) const {
-    return space == other.space && first < other.last && other.first < last;
+  bool meets(const operand& other, const ints& shape) const {
+    if (other.memory->address_space() != space) return false;
+    const footprint place(other, shape);
+    return first < place.last && place.first < last;
   }
 
-  const void* space = nullptr;
+  const void* space;
   index_t origin = 0;
   index_t first = 0;
   index_t last = 0;
@@ -42,18 +39,18 @@ inline bool reads_what_is_written(const pass& work, const footprint& written, bo
   const operand& destination = work.destination();
   const ints& shape = work.epilogue.shape;
   for (const operand& read : std::span(work.epilogue.operands).subspan(1)) {
-    const footprint place(read, shape);
-    const bool in_step = is_only_writer && place.origin == written.origin &&
+    if (!written.meets(read, shape)) continue;
+    const bool in_step = is_only_writer && footprint(read, shape).origin == written.origin &&
                          size_of(read.type) == size_of(destination.type) &&
                          same_steps(shape, read.strides, destination.strides);
-    if (place.meets(written) && !in_step) return true;
+    if (!in_step) return true;
   }
   for (const operand& read : work.prologue.operands) {
-    if (footprint(read, work.prologue.shape).meets(written)) return true;
+    if (written.meets(read, work.prologue.shape)) return true;
   }
   for (index_t i = 0; i < 2; ++i) {
     const operand& read = work.factors[to_size(i)];
-    if (read.memory != nullptr && footprint(read, work.heavy->inputs[i]->shape()).meets(written)) {
+    if (read.memory != nullptr && written.meets(read, work.heavy->inputs[i]->shape())) {
       return true;
     }
   }

@@ -95,14 +95,16 @@ class planner {
   // Answers a request with memory.
   [[gnu::noinline]] void bind(const request& asked, storage& memory) {
     const layout& where = asked.seen_as->where;
-    operand read{&memory,       asked.seen_as->type, where.offset,
-                 where.strides, asked.reader,        asked.input};
-    if (asked.part == side::factor) {
+    const bool is_factor = asked.part == side::factor;
+    fused_work& work = work_of(asked);
+    const operand read{
+        &memory,      asked.seen_as->type,
+        where.offset, is_factor ? where.strides : broadcast_strides(where, work.shape),
+        asked.reader, asked.input};
+    if (is_factor) {
       passes_[asked.pass].work.factors[to_size(asked.input)] = read;
       return;
     }
-    fused_work& work = work_of(asked);
-    read.strides = broadcast_strides(where, work.shape);
     index_t index = asked.part == side::epilogue ? 1 : 0;
     for (; index < work.operands.size(); ++index) {
       const operand& known = work.operands[index];

@@ -36,6 +36,13 @@ class storage : public counted {
   // A host pointer or a cl_mem.
   void* buffer() const { return buffer_; }
 
+  // Memories can overlap only within one space. The host has one, and each cl_mem is its own.
+  const void* address_space() const {
+    if (buffer_ == nullptr) return this;
+    if (home_->about.is_host) return nullptr;
+    return parent_buffer != nullptr ? parent_buffer : buffer_;
+  }
+
   // Why writing is refused, or null.
   const char* read_only_because = nullptr;
   // The values never change, so back ends may keep `packed_forms` of them.
