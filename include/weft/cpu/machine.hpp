@@ -15,17 +15,23 @@
 
 namespace weft::detail::cpu {
 
-// A container's CPU quota in cores, rounded up, or 0 if it has none.
-inline index_t quota_cores() {
-  std::FILE* file = std::fopen("/sys/fs/cgroup/cpu.max", "r");
-  if (file == nullptr) return 0;
+// The two numbers that a file starts with; 0 for any that is missing.
+inline std::array<index_t, 2> numbers_in(const char* path) {
+  std::FILE* file = std::fopen(path, "r");
+  if (file == nullptr) return {};
   std::array<char, 64> line{};
   const bool has_line = std::fgets(line.data(), static_cast<int>(line.size()), file) != nullptr;
   std::fclose(file);
+  if (!has_line) return {};
   char* rest = nullptr;
-  const index_t quota = std::strtoll(line.data(), &rest, 10);
-  const index_t period = std::strtoll(rest, nullptr, 10);
-  return has_line && quota > 0 && period > 0 ? ceil_div(quota, period) : 0;
+  const index_t first = std::strtoll(line.data(), &rest, 10);
+  return {first, std::strtoll(rest, nullptr, 10)};
+}
+
+// A container's CPU quota in cores, rounded up, or 0 if it has none.
+inline index_t quota_cores() {
+  const auto [quota, period] = numbers_in("/sys/fs/cgroup/cpu.max");
+  return quota > 0 && period > 0 ? ceil_div(quota, period) : 0;
 }
 
 inline int usable_cores() {
@@ -79,11 +85,10 @@ inline index_t level2_bytes() {
 // Whether a result of this size is best written past the caches, which it would only flush.
 inline bool is_too_large_to_cache(index_t bytes) {
   static const index_t limit = [] {
-    index_t reported = 0;
-#if defined(_SC_LEVEL3_CACHE_SIZE)
-    reported = sysconf(_SC_LEVEL3_CACHE_SIZE);
-#endif
-    return std::clamp<index_t>(reported / 2, 16 << 20, 64 << 20);
+    // Not sysconf, which adds up the caches of all an AMD processor's dies.
+    const index_t level3_bytes =
+        1024 * numbers_in("/sys/devices/system/cpu/cpu0/cache/index3/size")[0];
+    return std::clamp<index_t>(level3_bytes / 2, 16 << 20, 64 << 20);
   }();
   return bytes >= limit;
 }
