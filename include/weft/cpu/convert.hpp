@@ -148,7 +148,10 @@ template <class T>
 WEFT_INLINE batch<std::int32_t> round_and_saturate(const batch<float>& value) {
   constexpr float lowest = std::numeric_limits<T>::min();
   constexpr float highest = std::numeric_limits<T>::max();
-#if WEFT_VECTOR_BITS == 256
+#if WEFT_VECTOR_BITS == 512
+  return _mm512_cvtps_epi32(
+      _mm512_min_ps(_mm512_max_ps(value, _mm512_set1_ps(lowest)), _mm512_set1_ps(highest)));
+#elif WEFT_VECTOR_BITS == 256
   return _mm256_cvtps_epi32(
       _mm256_min_ps(_mm256_max_ps(value, _mm256_set1_ps(lowest)), _mm256_set1_ps(highest)));
 #else

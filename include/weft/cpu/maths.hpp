@@ -56,14 +56,7 @@ template <class W, class Function>
 // NaN passes through.
 template <class W>
 WEFT_INLINE batch<W> limited(const batch<W>& x, W lowest, W highest) {
-#if WEFT_VECTOR_BITS == 256
-  // Given constants, GCC would compare and blend.
-  if constexpr (is_single<W>) {
-    return _mm256_min_ps(batch<W>(highest), _mm256_max_ps(batch<W>(lowest), x));
-  }
-#endif
-  const builtin<W> raised = lowest > to_builtin(x) ? lowest : to_builtin(x);
-  return to_batch<W>(highest < raised ? highest : raised);
+  return at_most(at_least(x, lowest), highest);
 }
 
 // e^x as `fraction` times 2 to the power of `twos`.

@@ -41,7 +41,7 @@ class normalization_kernel {
     // Across lines, wide tiles keep the reads long. Without a buffer they may spill to the next
     // cache.
     const index_t tile_bytes = along          ? 8192
-                               : needs_buffer ? level2_bytes() / 2
+                               : needs_buffer ? level2_bytes() / 4
                                               : 8 * level2_bytes();
     const index_t most_lines = std::min<index_t>(tile_bytes / bytes_of<W> / size_.length,
                                                  size_.along_memory && !along ? 256 : 2048);
@@ -110,17 +110,22 @@ class normalization_kernel {
   void normalize_columns(plane from, const plane& powers, const plane& to, index_t columns,
                          W* partials) const {
     const index_t rows = size_.length;
+    // `change` also gets the row's continuation in the next tile.
     const auto transform_rows = [&](const plane& target, bool bypasses_caches, const auto& change) {
       for (index_t row = 0; row < rows; ++row) {
-        transform(from.from(row, 0).as<W>(), target.from(row, 0).as<W>(), columns, bypasses_caches,
-                  change);
+        const W* const values = from.from(row, 0).as<W>();
+        transform(values, target.from(row, 0).as<W>(), columns, bypasses_caches,
+                  [&](const vector& x, index_t at)
+                      WEFT_INLINE_LAMBDA { return change(x, at, values + columns); });
       }
     };
     if constexpr (Method == normalizer::softmax) {
       const W* highest = maxima::long_rows(from.as<W>(), from.row_stride, rows, columns, partials);
-      transform_rows(powers, false, [=](const vector& x, index_t at) WEFT_INLINE_LAMBDA {
-        return exponential_term(x - load(highest + at));
-      });
+      transform_rows(powers, false,
+                     [=](const vector& x, index_t at, const W* next) WEFT_INLINE_LAMBDA {
+                       __builtin_prefetch(next + at, 0, 2);
+                       return exponential_term(x - load(highest + at));
+                     });
       from = powers;
     }
     W* scales = sums::long_rows(from.as<W>(), from.row_stride, rows, columns, partials);
@@ -128,7 +133,7 @@ class normalization_kernel {
       store(scales + at, scale_for(load(scales + at)));
     }
     transform_rows(to, streams_,
-                   [=](const vector& x, index_t at) { return x * load(scales + at); });
+                   [=](const vector& x, index_t at, const W*) { return x * load(scales + at); });
   }
 
   sweep_geometry size_;

@@ -112,7 +112,7 @@ class short_cut {
     place(destination, target_);
     const std::byte* const target_end = target_.from(0, rows_ * columns_).data;
     const piece whole(rows_, columns_, code_.lanes);
-    stages_result_ = !whole.lies_ready(target_);
+    bool stages_result = !whole.lies_ready(target_);
     for (const node_ref& each : inputs) {
       plane& input = inputs_[input_count_++];
       place(*each, input);
@@ -126,9 +126,9 @@ class short_cut {
         continue;
       }
       if (input != target_) return false;
-      stages_result_ |= (columns_ & (code_.lanes - 1)) != 0;
+      stages_result |= (columns_ & (code_.lanes - 1)) != 0;
     }
-    if (stages_result_) add_buffer(target_.type);
+    if (stages_result) add_buffer(target_.type);
     return true;
   }
 
@@ -163,16 +163,17 @@ class short_cut {
   [[gnu::noinline]] void run_band(index_t row, index_t column, index_t rows,
                                   index_t columns) const {
     alignas(cache_line) std::array<std::byte, stack_bytes> buffers;
-    std::byte* free = buffers.data();
+    std::byte* unused = buffers.data();
     const piece band(rows, columns, code_.lanes);
     std::array<stream, max_formula_inputs> streams;
     for (std::size_t i = 0; i < input_count_; ++i) {
       const mover& widen = *code_.input_movers[i];
-      band.open(inputs_[i].from(row, column), widen, free, streams[i]);
-      if (streams[i].data == free) free += (band.room() * size_of(widen.working) + 63) & -64;
+      band.open(inputs_[i].from(row, column), widen, unused, streams[i]);
+      if (streams[i].data == unused) unused += (band.room() * size_of(widen.working) + 63) & -64;
     }
     band.compute_into(target_.from(row, column), false,
-                      {code_, {streams.data(), input_count_}, scalars_}, *code_.result_mover, free);
+                      {code_, {streams.data(), input_count_}, scalars_}, *code_.result_mover,
+                      unused);
   }
 
   const compiled_formula& code_;
@@ -186,7 +187,6 @@ class short_cut {
   int row_axis_ = no_axis;
   int column_axis_ = no_axis;
   index_t staged_bytes_ = 0;  // for each element
-  bool stages_result_ = false;
 };
 
 }  // namespace weft::detail::cpu

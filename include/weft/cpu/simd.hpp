@@ -89,14 +89,19 @@ WEFT_INLINE batch<W> load(const W* from) {
   return batch<W>::load_unaligned(from);
 }
 
-// For a value that is used several times, which GCC would rather load again for each.
+// The same value, in a register, with GCC none the wiser about where it came from.
 template <class W>
-WEFT_INLINE batch<W> load_once(const W* from) {
-  batch<W> value = load(from);
+WEFT_INLINE batch<W> opaque(batch<W> value) {
 #if defined(__x86_64__)
   asm("" : "+v"(value.data));
 #endif
   return value;
+}
+
+// For a value that is used several times, which GCC would rather load again for each.
+template <class W>
+WEFT_INLINE batch<W> load_once(const W* from) {
+  return opaque(load(from));
 }
 
 template <class W>
@@ -110,6 +115,15 @@ batch<W> load_some(const T* from, index_t count, W rest) {
   builtin<W> value = to_builtin(batch<W>(rest));
   for (index_t lane = 0; lane < count; ++lane) value[lane] = from[lane];
   return to_batch<W>(value);
+}
+
+// The last `count` lanes of `value`, and `rest` in the others.
+template <class W>
+WEFT_INLINE batch<W> keep_last(const batch<W>& value, index_t count, W rest) {
+  static constexpr std::array<W, 16> lane_numbers{0, 1, 2,  3,  4,  5,  6,  7,
+                                                  8, 9, 10, 11, 12, 13, 14, 15};
+  const batch<W> first_kept(static_cast<W>(lanes<W> - count));
+  return xsimd::select(load(lane_numbers.data()) < first_kept, batch<W>(rest), value);
 }
 
 // Starts to fetch `Count` elements, which need not exist.
@@ -144,6 +158,20 @@ WEFT_INLINE batch<W> multiply_add(const batch<W>& a, const batch<W>& b, const ba
   } else {
     return multiply(a, b) + c;
   }
+}
+
+// NaN in `x` passes through. Each is one instruction, but GCC would compare and blend if it saw
+// that the limit is a constant.
+template <class W>
+WEFT_INLINE batch<W> at_least(const batch<W>& x, std::type_identity_t<W> lowest) {
+  const builtin<W> limit = to_builtin(opaque(batch<W>(lowest)));
+  return to_batch<W>(limit > to_builtin(x) ? limit : to_builtin(x));
+}
+
+template <class W>
+WEFT_INLINE batch<W> at_most(const batch<W>& x, std::type_identity_t<W> highest) {
+  const builtin<W> limit = to_builtin(opaque(batch<W>(highest)));
+  return to_batch<W>(limit < to_builtin(x) ? limit : to_builtin(x));
 }
 
 // These two pass NaN on from either side, which xsimd's do only in some versions.

@@ -336,8 +336,7 @@ struct relu : cheap {
   static constexpr auto opencl = "$0 < 0 ? 0 : $0";
   template <class V>
   WEFT_INLINE static V on(V x) {
-    const auto zero = to_builtin(V(0));
-    return cpu::same_bits<V>(zero > to_builtin(x) ? zero : to_builtin(x));
+    return cpu::at_least(x, 0);
   }
 };
 

@@ -46,6 +46,13 @@ struct folding {
     return combine(pair(first, first + step), pair(first + 2 * step, first + 3 * step));
   }
 
+  // The last `wanted` of `count` values, with the identity in the other lanes.
+  template <class T>
+  WEFT_INLINE static vector last_values(const T* values, index_t count, index_t wanted) {
+    if (count < lanes<W>) return load_some(values, count, identity);
+    return keep_last(load_widened(values + count - lanes<W>), wanted, identity);
+  }
+
   static constexpr index_t longest_line = 2048;
 
   // `Lines` lines in step, of type W or one that widens to it. Line i goes to totals[i * apart].
@@ -61,6 +68,7 @@ struct folding {
       const T* from = values + at;
       WEFT_UNROLL
       for (vector& sum : sums) {
+        fetch_ahead<4 * width>(from + 1024 / bytes_of<T>);
         sum = combine(sum, four(std::exchange(from, from + apart * pitch), width));
       }
     }
@@ -69,7 +77,7 @@ struct folding {
       vector sum = sums[to_size(line)];
       index_t at = whole;
       for (; at + width <= count; at += width) sum = combine(sum, term(load_widened(from + at)));
-      if (at < count) sum = combine(sum, term(load_some(from + at, count - at, identity)));
+      if (at < count) sum = combine(sum, term(last_values(from, count, count - at)));
       totals[line * apart] =
           fold_lanes<W>(sum, [](const vector& a, const vector& b) { return combine(a, b); });
     }
