@@ -39,6 +39,24 @@ TEST_CASE("windows slide along lines of any length, and a NaN stays within its o
   }
 }
 
+TEST_CASE("pooling takes any number of interleaved channels", "[pool]") {
+  const auto [kernel, stride, padding] =
+      GENERATE(table<int, int, int>({{2, 2, 0}, {3, 2, 1}, {3, 1, 1}, {5, 3, 2}, {4, 1, 0}}));
+  for (const int channels : {3, 16, 21, 83, 1000}) {
+    CAPTURE(kernel, stride, padding, channels);
+    const auto x = noise({2, 5, 37, channels}, 1).permute({0, 3, 1, 2});
+    x.ref(1, channels - 1, 2, 18) = x.ref(0, 0, 4, 0) = static_cast<float>(nan);
+    const auto bytes = noise<int8_t>({2, 5, 37, channels}, 2).permute({0, 3, 1, 2});
+    const auto pooled = [k = kernel, s = stride, p = padding](auto pool, const auto& values) {
+      return pool(pool(array_of(values), 2, k, s, p), 3, k, s, p);
+    };
+    const pool_options options{.stride = stride, .padding = padding};
+    CHECK(matches(max_pool(x, kernel, options), pooled(reference::max_pool, x)));
+    CHECK(matches(max_pool(bytes, kernel, options), pooled(reference::max_pool, bytes)));
+    CHECK(matches(avg_pool(x, kernel, options) * 2, pooled(reference::avg_pool, x) * 2, 1e-6));
+  }
+}
+
 TEST_CASE("pooling checks its window", "[pool][messages]") {
   const auto x = ramp({1, 1, 4, 4});
   CHECK_FAILS(max_pool(x, 0), "shape_error: max_pool", "kernel");

@@ -1,7 +1,8 @@
-// Pooling along lines of single values, from memory to memory in one step.
+// Pooling from memory to memory in one step.
 //
 // The general kernel mixes rows, filters and stores in turn, and memory idles during two of those.
-// Windows that move by one or two need no table, but for the few that touch the padding.
+// Vectors run along a pixel's channels, or along a line of single values. There, windows that move
+// by one or two need no table, but for the few that touch the padding.
 #pragma once
 
 #include <weft/cpu/resampling.hpp>
@@ -9,119 +10,115 @@
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {
 
-template <class T, resampler Method>
+// The outputs whose windows lie wholly inside the line.
+inline interval interior_of(const tap_table& table) {
+  const auto [size, stride, padding] = table.window;
+  const index_t first = ceil_div(padding, stride);
+  return {first, floor_div(table.inputs + padding - size, stride) + 1 - first};
+}
+
+// Windows are `Side` by `Side`, or of any size if that is 0.
+template <class T, resampler Method, std::size_t Side>
 class pooling_kernel {
  public:
-  static void run(pass& work) {
-    resampling_frame frame(work, mover_of<W>, dtype_of<T>);
-    if (suits(frame) && choose_whether(true, 4)) return pooling_kernel(frame).pool();
-    resampling_kernel<T, Method>(frame).resample();
-  }
-
- private:
-  using W = working<T>;
-  using mix = mixing<T, Method>;
-  using vector = batch<W>;
-  using row_taps = typename mix::template row_taps<T>;
-
-  static constexpr index_t width = lanes<W>;
-  static constexpr index_t most_rows = 16;
-
-  // The outputs whose windows lie wholly inside the line.
-  static interval interior_of(const tap_table& table) {
-    const auto [size, stride, padding] = table.window;
-    const index_t first = ceil_div(padding, stride);
-    return {first, floor_div(table.inputs + padding - size, stride) + 1 - first};
-  }
-
   static bool suits(const resampling_frame& frame) {
     const tap_table* table = frame.line_table;
-    return table != nullptr && frame.channels == 1 && frame.reads_lines &&
-           frame.row_taps <= most_rows && table->window.size > 1 && table->window.stride <= 2 &&
-           interior_of(*table).count >= width;
+    if (table == nullptr || !frame.reads_lines || frame.row_taps > most_rows) return false;
+    const index_t size = table->window.size;
+    const index_t stride = table->window.stride;
+    if (Side > 0 ? size != Side || table->taps != Side || frame.row_taps != Side : size <= 1) {
+      return false;
+    }
+    // Windows that overlap much are cheaper if their rows are mixed once.
+    if (frame.channels >= width) return size <= 3 * stride;
+    return frame.channels == 1 && stride <= 2 && interior_of(*table).count >= width;
   }
 
   explicit pooling_kernel(resampling_frame& frame)
       : frame_(frame), table_(*frame.line_table), interior_(interior_of(table_)) {}
 
   void pool() {
-    const line_tiling tiling(nullptr, frame_.pixels(), 1, 2048);
+    const line_tiling tiling(nullptr, frame_.pixels(), frame_.channels,
+                             frame_.writes_lines ? 16384 : 2048);
     const auto finished = frame_.scratch.reserve<W>(frame_.writes_lines ? 0 : tiling.widest_output);
     frame_.run(tiling, [&](const line_tile& part, interval some_rows, std::byte* memory) {
       std::array<index_t, most_rows> keys;
-      std::array<W, most_rows> weights;
-      std::array<const T*, most_rows> rows;
-      source_rows<W> sources{keys.data(), weights.data()};
+      window_rows rows;
+      source_rows<W> sources{keys.data(), rows.weights.data()};
       frame_.for_each_row(part, some_rows, sources, [&](const ints& origin) {
-        const std::size_t count = to_size(sources.count);
-        for (std::size_t i = 0; i < count; ++i) rows[i] = frame_.input_line<T>(keys[i], {});
-        const row_taps taps{{rows.data(), count}, weights.data(), 0};
-        if (frame_.writes_lines)
-          return pool_line(taps, part.outputs, frame_.output_line<T>(origin));
-        pool_line(taps, part.outputs, finished.in(memory));
+        rows.listed = to_size(sources.count);
+        for (std::size_t i = 0; i < rows.count(); ++i)
+          rows.starts[i] = frame_.input_line<T>(keys[i], {});
+        if (frame_.writes_lines) {
+          return pool_line(rows, part.outputs, frame_.output_line<T>(origin));
+        }
+        pool_line(rows, part.outputs, finished.in(memory));
         frame_.finish_line(origin, part, finished.in(memory), memory);
       });
     });
   }
 
+ private:
+  using W = working<T>;
+  using mix = mixing<T, Method>;
+  using vector = batch<W>;
+
+  static constexpr index_t width = lanes<W>;
+  static constexpr index_t most_rows = Side > 0 ? Side : 16;
+
+  struct window_rows {
+    std::array<const T*, most_rows> starts;
+    std::array<W, most_rows> weights;
+    std::size_t listed;
+
+    std::size_t count() const { return Side > 0 ? Side : listed; }
+  };
+  // A copy of a few can stay in registers, whatever is stored meanwhile.
+  using held_rows = std::conditional_t<(Side > 0), const window_rows, const window_rows&>;
+
   // `to` is the place of the first of `outputs`.
   template <class To>
-  void pool_line(const row_taps& taps, interval outputs, To* to) const {
+  void pool_line(const window_rows& rows, interval outputs, To* to) const {
+    if (frame_.channels > 1) return pool_pixels(rows, outputs, to);
     const index_t first = std::max(outputs.first, interior_.first);
     interval inside{first, std::min(outputs.end(), interior_.end()) - first};
     if (inside.count < width) {
       inside = {outputs.end(), 0};
     } else if (table_.window.stride == 1) {
-      pool_inside<1>(taps, inside, to + (first - outputs.first));
+      pool_inside<1>(rows, inside, to + (first - outputs.first));
     } else {
-      pool_inside<2>(taps, inside, to + (first - outputs.first));
+      pool_inside<2>(rows, inside, to + (first - outputs.first));
     }
-    const auto pool_by_table = [&](index_t from, index_t end) {
-      for (index_t at = from; at < end; ++at)
-        to[at - outputs.first] = convert_one<To>(pool_one(taps, at));
-    };
-    pool_by_table(outputs.first, inside.first);
-    pool_by_table(inside.end(), outputs.end());
-  }
-
-  // Mixes what fetch(row) gives for each row.
-  template <std::size_t Count, class Fetch>
-  WEFT_INLINE static std::array<vector, Count> down_rows(const row_taps& taps, const Fetch& fetch) {
-    std::array<vector, Count> totals;
-    WEFT_UNROLL
-    for (std::size_t i = 0; i < Count; ++i) {
-      totals[i] =
-          mix::start(fetch(taps.rows[0] + i * to_size(width)), vector(taps.weights[0]), vector(0));
-    }
-    for (std::size_t row = 1; row < taps.rows.size(); ++row) {
-      WEFT_UNROLL
-      for (std::size_t i = 0; i < Count; ++i) {
-        totals[i] = mix::add(totals[i], fetch(taps.rows[row] + i * to_size(width)),
-                             vector(taps.weights[row]));
+    const auto pool_singly = [&](index_t from, index_t end) {
+      const auto splat = [](const T* place) { return vector(convert_one<W>(*place)); };
+      for (index_t at = from; at < end; ++at) {
+        to[at - outputs.first] = convert_one<To>(to_builtin(by_table<1>(rows, at, 1, splat)[0])[0]);
       }
-    }
-    return totals;
+    };
+    pool_singly(outputs.first, inside.first);
+    pool_singly(inside.end(), outputs.end());
   }
 
   template <index_t Stride, class To>
-  WEFT_INLINE void pool_inside(const row_taps taps, interval outputs, To* to) const {
-    const index_t size = table_.window.size;
+  WEFT_INLINE void pool_inside(held_rows rows, interval outputs, To* to) const {
+    const index_t size = Side > 0 ? index_t{Side} : table_.window.size;
     const index_t start = outputs.first * Stride - table_.window.padding;
     const vector weight(static_cast<W>(mix::blends ? 1 / static_cast<double>(size) : 0));
-    const T* const upcoming = taps.rows.back() + start + 2048 / bytes_of<T>;
+    const T* const upcoming = rows.starts[rows.count() - 1] + start + 4096 / bytes_of<T>;
     cover<width>(outputs.count, [&](index_t at) WEFT_INLINE_LAMBDA {
       // The processor's own prefetching loses track of several rows within one page.
       fetch_ahead<width * Stride * Stride>(upcoming + at * Stride * Stride);
       const auto columns_from = [&](index_t tap) WEFT_INLINE_LAMBDA {
-        const index_t offset = start + at * Stride + tap;
-        return down_rows<Stride>(taps, [offset](const T* row) { return mix::fetch(row + offset); });
+        return down_rows<Stride>(rows, start + at * Stride + tap,
+                                 [](const T* place) { return mix::fetch(place); });
       };
       auto columns = columns_from(0);
       vector total = mix::start(Stride == 1 ? columns[0] : unzip<0>(columns[0], columns.back()),
                                 weight, vector(0));
       if constexpr (Stride == 1) {
-        for (index_t tap = 1; tap < size; ++tap)
+        for (index_t tap = 1; tap < size; ++tap) {
           total = mix::add(total, columns_from(tap)[0], weight);
+        }
       } else {
         // Two vectors hold two taps. A last, odd tap is read as a second one, to stay inside.
         total = mix::add(total, unzip<1>(columns[0], columns[1]), weight);
@@ -136,21 +133,88 @@ class pooling_kernel {
     });
   }
 
-  W pool_one(const row_taps& taps, index_t output) const {
-    vector total(0);
-    for (index_t tap = 0, entry = output * table_.taps; tap < table_.taps; ++tap, ++entry) {
-      const vector column = down_rows<1>(
-          taps, [&](const T* row) { return vector(convert_one<W>(row[table_.index[entry]])); })[0];
-      const vector weight(static_cast<W>(mix::blends ? table_.weight[entry] : 0));
-      total = tap == 0 ? mix::start(column, weight, total) : mix::add(total, column, weight);
+  template <class To>
+  void pool_pixels(held_rows rows, interval outputs, To* to) const {
+    const index_t channels = frame_.channels;
+    for (index_t output = outputs.first; output < outputs.end(); ++output, to += channels) {
+      index_t channel = 0;
+      for (; channel + 4 * width <= channels; channel += 4 * width) {
+        pool_channels<4>(rows, output, channel, to);
+      }
+      for (; channel < channels; channel += width) {
+        pool_channels<1>(rows, output, std::min(channel, channels - width), to);
+      }
     }
-    return to_builtin(total)[0];
+  }
+
+  template <std::size_t Count, class To>
+  WEFT_INLINE void pool_channels(const window_rows& rows, index_t output, index_t channel,
+                                 To* pixel) const {
+    const auto totals = by_table<Count>(rows, output, frame_.channels, [channel](const T* place) {
+      __builtin_prefetch(place + channel + 2048 / bytes_of<T>);
+      return mix::fetch(place + channel);
+    });
+    WEFT_UNROLL
+    for (std::size_t i = 0; i < Count; ++i)
+      mix::deliver(pixel + channel + i * to_size(width), totals[i]);
+  }
+
+  // Mixes what fetch(place) gives over one output's window.
+  template <std::size_t Count, class Fetch>
+  WEFT_INLINE std::array<vector, Count> by_table(const window_rows& rows, index_t output,
+                                                 index_t channels, const Fetch& fetch) const {
+    const index_t taps = Side > 0 ? index_t{Side} : table_.taps;
+    std::array<vector, Count> totals{};
+    for (index_t tap = 0, entry = output * taps; tap < taps; ++tap, ++entry) {
+      const auto column = down_rows<Count>(rows, table_.index[entry] * channels, fetch);
+      const vector weight(static_cast<W>(mix::blends ? table_.weight[entry] : 0));
+      WEFT_UNROLL
+      for (std::size_t i = 0; i < Count; ++i) {
+        totals[i] = tap == 0 ? mix::start(column[i], weight, vector(0))
+                             : mix::add(totals[i], column[i], weight);
+      }
+    }
+    return totals;
+  }
+
+  // Mixes what fetch(place) gives down the rows, for `Count` vectors from `offset` on.
+  template <std::size_t Count, class Fetch>
+  WEFT_INLINE static std::array<vector, Count> down_rows(const window_rows& rows, index_t offset,
+                                                         const Fetch& fetch) {
+    const auto tap_at = [&](std::size_t row, std::size_t i) WEFT_INLINE_LAMBDA {
+      return fetch(rows.starts[row] + offset + i * to_size(width));
+    };
+    std::array<vector, Count> totals;
+    WEFT_UNROLL
+    for (std::size_t i = 0; i < Count; ++i) {
+      totals[i] = mix::start(tap_at(0, i), vector(rows.weights[0]), vector(0));
+    }
+    const std::size_t count = rows.count();
+#pragma GCC unroll 2
+    for (std::size_t row = 1; row < count; ++row) {
+      WEFT_UNROLL
+      for (std::size_t i = 0; i < Count; ++i) {
+        totals[i] = mix::add(totals[i], tap_at(row, i), vector(rows.weights[row]));
+      }
+    }
+    return totals;
   }
 
   resampling_frame& frame_;
   const tap_table& table_;
   interval interior_;
 };
+
+template <class T, resampler Method>
+void run_pooling(pass& work) {
+  using three_by_three = pooling_kernel<T, Method, 3>;
+  using any_window = pooling_kernel<T, Method, 0>;
+  resampling_frame frame(work, mover_of<working<T>>, dtype_of<T>);
+  if (!any_window::suits(frame) || !choose_whether(true, 4)) {
+    return resampling_kernel<T, Method>(frame).resample();
+  }
+  three_by_three::suits(frame) ? three_by_three(frame).pool() : any_window(frame).pool();
+}
 
 }  // namespace WEFT_ISA
 }  // namespace weft::detail::cpu

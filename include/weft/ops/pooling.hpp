@@ -75,8 +75,7 @@ inline namespace WEFT_ISA {
 template <class T, resampler Method, class X>
 lazy<T> pool(const char* operation, const X& x, const ints& kernel, const pool_options& options) {
   return make_lazy<T>(make_pooling(operation, to_node_as<T>(x, operation), dtype_of<T>, kernel,
-                                   options, Method,
-                                   &cpu::pooling_kernel<resampled_as<T>, Method>::run));
+                                   options, Method, &cpu::run_pooling<resampled_as<T>, Method>));
 }
 
 }  // namespace WEFT_ISA
