@@ -40,7 +40,8 @@ TEST_CASE("matmul reads any strides without a pass of their own", "[matmul]") {
 
 TEST_CASE("products are right on both sides of each of the CPU's choices", "[matmul]") {
   for (const int m : {2, 5, 7, 12, 13, 31, 257}) {
-    for (const auto& [n, k] : {std::pair{24, 13}, {64, 1100}, {141, 8}, {1040, 19}}) {
+    for (const auto& [n, k] :
+         {std::pair{16, 37}, {24, 13}, {48, 9}, {64, 1100}, {141, 8}, {1040, 19}}) {
       CAPTURE(m, n, k);
       const auto a = noise({m, k}, 1);
       const auto b = noise({k, n}, 2);

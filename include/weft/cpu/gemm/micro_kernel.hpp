@@ -40,13 +40,12 @@ class register_tile {
   // next_row() gives the rows of B in turn.
   template <class NextRow>
   WEFT_INLINE static void multiply(const tile_job<W>& job, NextRow next_row) {
+    // One vector to a row is too few sums in flight, so there the odd steps get their own.
     register_tile tile;
+    register_tile odd_steps;
     WEFT_UNROLL
-    for (std::size_t row = 0; row < Rows; ++row) {
-      __builtin_prefetch(job.c + static_cast<index_t>(row) * job.c_pitch, 1);
-      WEFT_UNROLL
-      for (std::size_t v = 0; v < Vectors; ++v) tile.sums_[row][v] = batch<W>(W{0});
-    }
+    for (index_t row = 0; row < index_t{Rows}; ++row)
+      __builtin_prefetch(job.c + row * job.c_pitch, 1);
     const auto* upcoming = static_cast<const std::byte*>(job.upcoming);
     const index_t upcoming_step = job.upcoming_step;
     const auto step = [&](index_t k) WEFT_INLINE_LAMBDA {
@@ -56,7 +55,14 @@ class register_tile {
     for (const index_t segment : job.segments) {
       const index_t end = segment + job.depth;
       // Unrolled by hand, these would make GCC run out of registers.
-      if constexpr (Rows * Vectors == tile_rows * tile_vectors) {
+      if constexpr (Vectors == 1) {
+#pragma GCC unroll 2
+        for (index_t k = segment; k < end - 1; k += 2, upcoming += upcoming_step) {
+          step(k);
+          odd_steps.add(job.a, k + 1, next_row());
+        }
+        if (job.depth % 2 != 0) step(end - 1);
+      } else if constexpr (Rows * Vectors == tile_rows * tile_vectors) {
 #pragma GCC unroll 4
         for (index_t k = segment; k < end; ++k) step(k);
       } else {
@@ -64,10 +70,22 @@ class register_tile {
         for (index_t k = segment; k < end; ++k) step(k);
       }
     }
+    if constexpr (Vectors == 1) {
+      WEFT_UNROLL
+      for (std::size_t row = 0; row < Rows; ++row) tile.sums_[row][0] += odd_steps.sums_[row][0];
+    }
     job.accumulate ? tile.finish<true>(job.c, job.c_pitch) : tile.finish<false>(job.c, job.c_pitch);
   }
 
  private:
+  WEFT_INLINE register_tile() {
+    WEFT_UNROLL
+    for (std::size_t row = 0; row < Rows; ++row) {
+      WEFT_UNROLL
+      for (std::size_t v = 0; v < Vectors; ++v) sums_[row][v] = batch<W>(W{0});
+    }
+  }
+
   WEFT_INLINE void add(const std::array<const W*, tile_rows>& a, index_t k, const row_of_b& right) {
     WEFT_UNROLL
     for (std::size_t row = 0; row < Rows; ++row) {

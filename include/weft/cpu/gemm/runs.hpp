@@ -34,18 +34,19 @@ struct tile_runs {
     }
   }
 
-  // Any rows, by up to tile_columns columns of `b`, which are packed into `panel`.
-  // The next ones are fetched meanwhile.
-  void down_panel(const plane& b, index_t columns, W* panel) const {
+  // Any rows, by up to tile_columns columns of `b`, which are packed into `spare` unless they lie
+  // so already. The next ones are fetched meanwhile.
+  void down_panel(const plane& b, index_t columns, W* spare) const {
+    const bool in_place = is_packed_already(b, columns);
+    const W* const panel = in_place ? b.as<W>() : spare;
     index_t row = 0;
     if (columns == tile_columns<W>) {
-      pack_and_multiply(job_at(0, panel), b, panel);
-      row = tile_rows;
+      if (!in_place) pack_and_multiply(job_at(std::exchange(row, tile_rows), spare), b, spare);
       const index_t tiles = whole_strips(rows - row);
       whole_tiles_down(row, panel, tiles, b.from(0, tile_columns<W>));
       row += tiles * tile_rows;
-    } else {
-      pack_panels(b, depth, columns, panel);
+    } else if (!in_place) {
+      pack_panels(b, depth, columns, spare);
     }
     for (index_t height = 0; row < rows; row += height) {
       height = strip_height(rows - row);
@@ -54,6 +55,11 @@ struct tile_runs {
   }
 
  private:
+  static bool is_packed_already(const plane& b, index_t columns) {
+    return b.type == dtype_of<W> && b.row_stride == columns && columns % lanes<W> == 0 &&
+           reinterpret_cast<std::uintptr_t>(b.data) % sizeof(batch<W>) == 0;
+  }
+
   WEFT_INLINE tile_job<W> job_at(index_t row, const W* panel) const {
     tile_job<W> job{{},
                     one_segment,
