@@ -23,6 +23,8 @@ class counted {
   static void operator delete(void* block, std::size_t bytes) { recycler::give(block, bytes); }
 
   void retain() const { references_.fetch_add(1, std::memory_order_relaxed); }
+  // No other thread can count a new object yet, which saves a locked instruction.
+  void retain_first() const { references_.store(1, std::memory_order_relaxed); }
   // For a registry that does not own its objects, and may find one that is being destroyed.
   bool retain_if_alive() const {
     index_t count = references_.load(std::memory_order_relaxed);
@@ -74,13 +76,20 @@ class ref {
   explicit operator bool() const { return object_ != nullptr; }
   T* detach() { return std::exchange(object_, nullptr); }
 
+  static ref of_new(T* object) {
+    object->retain_first();
+    ref made;
+    made.object_ = object;
+    return made;
+  }
+
  private:
   T* object_ = nullptr;
 };
 
 template <class T, class... Arguments>
 ref<T> make_ref(Arguments&&... arguments) {
-  return ref<T>(new T(std::forward<Arguments>(arguments)...));
+  return ref<T>::of_new(new T(std::forward<Arguments>(arguments)...));
 }
 
 }  // namespace weft::detail

@@ -17,7 +17,11 @@ node_ref to_factor(const X& x, const char* operation) {
       factor = make_copy(copy_formula<T>(), factor, dtype::f16, result_layout(*factor));
     }
   }
-  return to_node_as<W>(make_lazy<T>(std::move(factor)), operation);
+  if constexpr (floating<T> && std::same_as<W, working<T>>) {
+    return factor;
+  } else {
+    return to_node_as<W>(make_lazy<T>(std::move(factor)), operation);
+  }
 }
 
 }  // namespace WEFT_ISA
