@@ -42,6 +42,20 @@ TEST_CASE("reductions take any set of axes", "[reduce]") {
   CHECK(sum(make({}, {7}, dev)).item() == 7);
 }
 
+TEST_CASE("many short lines are each reduced", "[reduce]") {
+  ON_EACH_DEVICE(dev);
+  for (const int length : {2, 3, 4, 5}) {
+    for (const int lines : {8, 35, 2051}) {
+      const auto x = noise({lines, length}, 1, dev);
+      INFO(x.shape());
+      CHECK(matches(sum_square(x, 1), reduce(array_of(x), {1}, false, reference::sum_square)));
+      const auto last = x.select(1, length - 1);
+      last.assign(-7);
+      CHECK(values_of(min(x, 1)) == values_of(last));
+    }
+  }
+}
+
 TEST_CASE("integers are widened before they are summed or squared", "[reduce]") {
   ON_EACH_DEVICE(dev);
   CHECK(sum(ramp({1000}, dev) > 0).item() == 999);

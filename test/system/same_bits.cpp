@@ -20,6 +20,7 @@ TEST_CASE("the number of threads does not change a bit", "[bits][threads]") {
     for (const int rows : {1, 3, 49}) {
       work.push_back(matmul(random_floats({rows, 2100}), random_floats({2100, 260})));
     }
+    work.push_back(sum_square(random_floats({35, 3}), 1));
     const thread_count alone(1);
     const auto expected = results_of(work);
     for (const int threads : {2, 3, 7, 64}) {

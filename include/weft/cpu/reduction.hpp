@@ -37,6 +37,10 @@ class reduction_kernel {
     const dtype stored = input_.first_operand().type;
     in_place_ = input_.is_plain(along_ ? last_ : size_.kept_rank - 1) &&
                 (stored == dtype_of<W> || stored == dtype_of<narrow_form<W>>);
+    if (!along_ && input_.reads_in_place(last_) &&
+        input_.first_operand().strides[size_.kept_rank - 1] == shape_[last_]) {
+      fold_packed_ = fold::packed_lines_of(shape_[last_]);
+    }
     const index_t segment = std::clamp<index_t>(shape_[last_], 1, segment_length_);
     // Lines that interleave in memory have to be read together.
     const index_t most_lines = !along_ ? (in_place_ ? 4096 : 1024)
@@ -104,6 +108,10 @@ class reduction_kernel {
                            fold::lines(values, pitch, lines, count, totals);
                          });
     }
+    if (fold_packed_ != nullptr) {
+      const plane values = locate(input_.first_operand(), {origin, line_axis, last_, lines, count});
+      return fold_packed_(values.as<const W>(), lines, totals);
+    }
     const index_t step = in_place_ ? count : rows_at_once;
     for (index_t row = 0; row < count; row += step, origin[last_] += step) {
       const index_t rows = std::min(step, count - row);
@@ -130,6 +138,7 @@ class reduction_kernel {
   int last_;
   bool along_;
   bool in_place_ = false;
+  typename fold::packed_fold fold_packed_ = nullptr;
   scratch_plan scratch_;
   evaluator input_;
   evaluator output_;

@@ -95,6 +95,38 @@ struct folding {
     }
   }
 
+  // Short lines without gaps between them, such as points or pixels, a vector of lines at a time.
+  // `totals` has room for whole vectors.
+  template <int Length>
+  static void packed_lines(const W* values, index_t number, W* totals) {
+    std::array<W, to_size(Length * lanes<W>)> last_few;
+    for (index_t line = 0; line < number; line += lanes<W>) {
+      const W* first = values + line * Length;
+      fetch_ahead<Length * lanes<W>>(first + 8192 / bytes_of<W>);
+      if (number - line < lanes<W>) {
+        last_few.fill(identity);
+        std::copy(first, values + number * Length, last_few.begin());
+        first = last_few.data();
+      }
+      const auto terms = [first](index_t part) { return term(load(first + part * lanes<W>)); };
+      vector total = combine(deinterleave<Length, 0>(terms), deinterleave<Length, 1>(terms));
+      if constexpr (Length > 2) total = combine(total, deinterleave<Length, 2>(terms));
+      if constexpr (Length > 3) total = combine(total, deinterleave<Length, 3>(terms));
+      store(totals + line, total);
+    }
+  }
+
+  using packed_fold = void (*)(const W* values, index_t number, W* totals);
+
+  static packed_fold packed_lines_of(index_t length) {
+    switch (length) {
+      case 2: return &packed_lines<2>;
+      case 3: return &packed_lines<3>;
+      case 4: return &packed_lines<4>;
+      default: return nullptr;
+    }
+  }
+
   static W long_line(const W* values, index_t count) {
     if (count <= longest_line) {
       W total;
