@@ -43,9 +43,11 @@ inline product_blocks block_product(index_t batches, index_t m, index_t n, index
     constexpr index_t packing_in_rows = 6;
     constexpr index_t fetching_in_columns = 2;
     const index_t rounds = ceil_div(batches * blocks.m.parts * blocks.n.parts, workers);
-    return static_cast<double>(rounds) *
-           static_cast<double>((blocks.m.largest() + packing_in_rows) *
-                               (blocks.n.largest() + fetching_in_columns));
+    // Its blocks lie side by side, and only some of them are the widest.
+    const index_t columns =
+        rounds / blocks.n.parts * n + rounds % blocks.n.parts * blocks.n.largest();
+    return static_cast<double>(blocks.m.largest() + packing_in_rows) *
+           static_cast<double>(columns + rounds * fetching_in_columns);
   };
   product_blocks best = fewest;
   for (index_t more_columns = 0; more_columns < workers; ++more_columns) {
