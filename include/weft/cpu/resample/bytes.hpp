@@ -37,21 +37,20 @@ class byte_filter : public counted {
 
   // `from` is a window long at least, and `to` has room for one past its end.
   void apply(const line_tile& part, const std::uint8_t* from, value* to) const {
-    using shorts = builtin<std::int16_t, 8>;
 #pragma GCC unroll 2
-    for (const step& each :
-         std::span(steps_).subspan(to_size(part.steps.first), to_size(part.steps.count))) {
-      byte_window bytes;
-      std::memcpy(&bytes, from + each.source, sizeof bytes);
-      bytes = look_up(bytes, same_bits<byte_window>(each.places));
-      if constexpr (Blends) {
-        const auto pairs = same_bits<builtin<std::uint16_t, 8>>(bytes);
-        const auto left = same_bits<shorts>((pairs & 0xff) << 7);
-        const auto right = same_bits<shorts>(pairs >> 8 << 7);
-        bytes = same_bits<byte_window>(
-            left + scaled<shorts>(right - left, same_bits<shorts>(each.weights)));
-      }
-      std::memcpy(to + each.target, &bytes, sizeof bytes);
+    for (const step& each : steps_of(part)) put(to + each.target, each.applied_to(from));
+  }
+
+  // Two lines for one reading of the steps, which outgrow the first-level cache.
+  void apply_to_both(const line_tile& part, const std::uint8_t* upper, const std::uint8_t* lower,
+                     value* to, index_t pitch) const {
+    for (const step& each : steps_of(part)) {
+      __builtin_prefetch(upper + each.source + 1024);
+      __builtin_prefetch(lower + each.source + 1024);
+      value* const place = to + each.target;
+      const byte_window below = each.applied_to(lower);
+      put(place, each.applied_to(upper));
+      put(place + pitch, below);
     }
   }
 
@@ -65,7 +64,30 @@ class byte_filter : public counted {
     std::uint32_t target;
     std::array<std::uint8_t, window> places;
     std::array<std::int16_t, Blends ? 8 : 0> weights;  // of the second taps
+
+    WEFT_INLINE byte_window applied_to(const std::uint8_t* line) const {
+      using shorts = builtin<std::int16_t, 8>;
+      byte_window bytes;
+      std::memcpy(&bytes, line + source, sizeof bytes);
+      bytes = look_up(bytes, same_bits<byte_window>(places));
+      if constexpr (Blends) {
+        const auto pairs = same_bits<builtin<std::uint16_t, 8>>(bytes);
+        const auto left = same_bits<shorts>((pairs & 0xff) << 7);
+        const auto right = same_bits<shorts>(pairs >> 8 << 7);
+        bytes =
+            same_bits<byte_window>(left + scaled<shorts>(right - left, same_bits<shorts>(weights)));
+      }
+      return bytes;
+    }
   };
+
+  WEFT_INLINE static void put(value* to, byte_window values) {
+    std::memcpy(to, &values, sizeof values);
+  }
+
+  std::span<const step> steps_of(const line_tile& part) const {
+    return std::span(steps_).subspan(to_size(part.steps.first), to_size(part.steps.count));
+  }
 
   // Takes as many of the tile's elements as have their taps in one window, and returns how many.
   index_t add_step(const tap_table& table, index_t channels, const line_tile& part, index_t first) {
@@ -150,9 +172,19 @@ class byte_resampling {
                                               });
     };
     const index_t count = part.outputs.count * frame_.channels;
+    const bool filters_pairs = Blends && frame_.row_taps == 2 && frame_.halves_rows() &&
+                               frame_.reads_lines &&
+                               part.inputs.count * frame_.channels >= filter::window;
     frame_.for_each_row(part, rows, sources, [&](const ints& origin) {
-      const value* const upper = line_of(keys[0]);
-      const value* const lower = sources.count > 1 ? line_of(keys[1]) : upper;
+      const value* upper = filtered;
+      const value* lower = filtered + pitch_;
+      if (filters_pairs) {
+        filter_->apply_to_both(part, frame_.input_line<std::uint8_t>(keys[0], part),
+                               frame_.input_line<std::uint8_t>(keys[1], part), filtered, pitch_);
+      } else {
+        upper = line_of(keys[0]);
+        lower = sources.count > 1 ? line_of(keys[1]) : upper;
+      }
       const bool is_direct = frame_.writes_lines && count >= width;
       std::uint8_t* const target =
           is_direct ? frame_.output_line<std::uint8_t>(origin) : finished_.in(memory);

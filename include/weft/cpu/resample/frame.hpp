@@ -118,6 +118,8 @@ class resampling_frame {
 
   index_t pixels() const { return output_shape_[pixel_axis_]; }
   bool adds_rows() const { return rows() > product(input_shape_, 0, pixel_axis_); }
+  // Or more. Then no two output rows interpolate from the same input row.
+  bool halves_rows() const { return 2 * rows() <= product(input_shape_, 0, pixel_axis_); }
 
   // Calls resample_band(tile, rows, scratch memory) until all is done.
   template <class Band>

@@ -44,6 +44,9 @@ class line_filter : public counted {
                                    : by_permuting<0>(part, from, to);
       }
     }
+    if constexpr (std::same_as<value, float> && mix::blends) {
+      if (taps_ > 4 && channels_ <= 4) return by_small_pixels(part, from, to);
+    }
     taps_ == usual_taps ? by_pixels<usual_taps>(part, from, to) : by_pixels<0>(part, from, to);
   }
 
@@ -151,6 +154,32 @@ class line_filter : public counted {
         store(to + channel, taps > 1 ? mix::add(total, load(last + channel), last_weight) : total);
         channel += width;
       } while (channel < channels);
+    }
+  }
+
+  // Many taps of a few channels. Whole vectors would straddle cache lines for nothing, and one sum
+  // would wait for itself.
+  void by_small_pixels(const line_tile& part, const float* from, float* to) const {
+    using pixel = builtin<float, 4>;
+    const index_t taps = taps_;
+    const index_t channels = channels_;
+    const index_t* starts = starts_.data() + part.steps.first * taps;
+    const float* weights = weights_.data() + part.steps.first * taps;
+    const float* const constants = has_constants_ ? constants_.data() : nullptr;
+    const auto term = [&](index_t tap) WEFT_INLINE_LAMBDA {
+      pixel values;
+      std::memcpy(&values, from + starts[tap], sizeof values);
+      return values * weights[tap];
+    };
+    for (index_t step = part.steps.first, end = part.steps.end(); step < end;
+         ++step, starts += taps, weights += taps, to += channels) {
+      pixel total = pixel{} + (constants != nullptr ? constants[step] : 0);
+      index_t tap = 0;
+      for (; tap + 4 <= taps; tap += 4) {
+        total += (term(tap) + term(tap + 1)) + (term(tap + 2) + term(tap + 3));
+      }
+      for (; tap < taps; ++tap) total += term(tap);
+      std::memcpy(to, &total, sizeof total);
     }
   }
 
