@@ -135,7 +135,7 @@ class rectangle_copy {
         if (fetches_ahead) {
           WEFT_UNROLL
           for (index_t i = 0; i < width; ++i) {
-            __builtin_prefetch(source + (width + i) * source_pitch);
+            fetch_ahead(source + (width + i) * source_pitch);
           }
         }
         square<W> lines;

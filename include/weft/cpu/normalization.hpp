@@ -95,14 +95,14 @@ class normalization_kernel {
     if constexpr (Method == normalizer::softmax) {
       const vector highest(maxima::long_line(from, count));
       transform(from, powers, count, false, [&](const vector& x, index_t at) WEFT_INLINE_LAMBDA {
-        __builtin_prefetch(next_line + at);
+        fetch_ahead(next_line + at);
         return exponential_term(x - highest);
       });
       from = powers;
     }
     const vector scale = scale_for(vector(sums::long_line(from, count)));
     transform(from, to, count, streams_, [&](const vector& x, index_t at) {
-      if constexpr (Method == normalizer::l2) __builtin_prefetch(next_line + at);
+      if constexpr (Method == normalizer::l2) fetch_ahead(next_line + at);
       return x * scale;
     });
   }
@@ -123,7 +123,7 @@ class normalization_kernel {
       const W* highest = maxima::long_rows(from.as<W>(), from.row_stride, rows, columns, partials);
       transform_rows(powers, false,
                      [=](const vector& x, index_t at, const W* next) WEFT_INLINE_LAMBDA {
-                       __builtin_prefetch(next + at, 0, 2);
+                       fetch_ahead(next + at);
                        return exponential_term(x - load(highest + at));
                      });
       from = powers;

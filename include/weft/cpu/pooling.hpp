@@ -151,7 +151,7 @@ class pooling_kernel {
   WEFT_INLINE void pool_channels(const window_rows& rows, index_t output, index_t channel,
                                  To* pixel) const {
     const auto totals = by_table<Count>(rows, output, frame_.channels, [channel](const T* place) {
-      __builtin_prefetch(place + channel + 2048 / bytes_of<T>);
+      fetch_ahead(place + channel + 2048 / bytes_of<T>);
       return mix::fetch(place + channel);
     });
     WEFT_UNROLL

@@ -125,8 +125,7 @@ class resampling_kernel {
   // GCC drops a call that only prefetches.
   WEFT_INLINE static void fetch_following_rows(const T* row, index_t count) {
     if (count * bytes_of<T> >= 4096) return;
-    for (index_t at = count; at < 3 * count; at += cache_line / bytes_of<T>)
-      __builtin_prefetch(row + at);
+    for (index_t at = count; at < 3 * count; at += cache_line / bytes_of<T>) fetch_ahead(row + at);
   }
 
   void store_line(const typename mix::template row_taps<value>& taps, const ints& origin,

@@ -126,11 +126,12 @@ WEFT_INLINE batch<W> keep_last(const batch<W>& value, index_t count, W rest) {
   return xsimd::select(load(lane_numbers.data()) < first_kept, batch<W>(rest), value);
 }
 
-// Starts to fetch `Count` elements, which need not exist.
-template <index_t Count, class T>
+// Starts to fetch `Count` elements from memory; they need not exist. They go to the second-level
+// cache, since the first can await too few lines to keep memory busy.
+template <index_t Count = 1, class T>
 WEFT_INLINE void fetch_ahead(const T* from) {
   WEFT_UNROLL
-  for (index_t at = 0; at < Count; at += 64 / bytes_of<T>) __builtin_prefetch(from + at);
+  for (index_t at = 0; at < Count; at += 64 / bytes_of<T>) __builtin_prefetch(from + at, 0, 2);
 }
 
 template <class W>

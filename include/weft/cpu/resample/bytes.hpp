@@ -45,8 +45,8 @@ class byte_filter : public counted {
   void apply_to_both(const line_tile& part, const std::uint8_t* upper, const std::uint8_t* lower,
                      value* to, index_t pitch) const {
     for (const step& each : steps_of(part)) {
-      __builtin_prefetch(upper + each.source + 1024);
-      __builtin_prefetch(lower + each.source + 1024);
+      fetch_ahead(upper + each.source + 1024);
+      fetch_ahead(lower + each.source + 1024);
       value* const place = to + each.target;
       const byte_window below = each.applied_to(lower);
       put(place, each.applied_to(upper));
