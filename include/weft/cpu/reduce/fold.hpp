@@ -32,18 +32,13 @@ struct folding {
     return a + b;
   }
 
-  template <class T>
-  WEFT_INLINE static vector pair(const T* first, const T* second) {
-    const vector value = load_widened(first);
-    if constexpr (How == reducer::sum_square) {
-      return multiply_add(value, value, term(load_widened(second)));
-    }
-    return combine(value, load_widened(second));
+  WEFT_INLINE static vector add(const vector& total, const vector& value) {
+    return How == reducer::sum_square ? multiply_add(value, value, total) : combine(total, value);
   }
 
   template <class T>
-  WEFT_INLINE static vector four(const T* first, index_t step) {
-    return combine(pair(first, first + step), pair(first + 2 * step, first + 3 * step));
+  WEFT_INLINE static vector pair(const T* first) {
+    return add(term(load_widened(first + lanes<W>)), load_widened(first));
   }
 
   // The last `wanted` of `count` values, with the identity in the other lanes.
@@ -55,44 +50,23 @@ struct folding {
 
   static constexpr index_t longest_line = 2048;
 
-  // `Lines` lines in step, of type W or one that widens to it. Line i goes to totals[i * apart].
-  template <std::size_t Lines, class T>
-  WEFT_INLINE static void lines_in_step(const T* values, index_t pitch, index_t count, W* totals,
-                                        index_t apart) {
+  // Values are of type W or one that widens to it.
+  template <class T>
+  WEFT_INLINE static W line(const T* values, index_t count) {
     constexpr index_t width = lanes<W>;
-    std::array<vector, Lines> sums;
-    WEFT_UNROLL
-    for (vector& sum : sums) sum = vector(identity);
-    const index_t whole = count - count % (4 * width);
-    for (index_t at = 0; at < whole; at += 4 * width) {
-      const T* from = values + at;
-      WEFT_UNROLL
-      for (vector& sum : sums) {
-        fetch_ahead<4 * width>(from + 1024 / bytes_of<T>);
-        sum = combine(sum, four(std::exchange(from, from + apart * pitch), width));
-      }
+    vector sum(identity);
+    index_t at = 0;
+    for (; at + 4 * width <= count; at += 4 * width) {
+      sum = combine(sum, combine(pair(values + at), pair(values + at + 2 * width)));
     }
-    for (index_t line = 0; line < index_t{Lines}; ++line) {
-      const T* const from = values + line * apart * pitch;
-      vector sum = sums[to_size(line)];
-      index_t at = whole;
-      for (; at + width <= count; at += width) sum = combine(sum, term(load_widened(from + at)));
-      if (at < count) sum = combine(sum, term(last_values(from, count, count - at)));
-      totals[line * apart] =
-          fold_lanes<W>(sum, [](const vector& a, const vector& b) { return combine(a, b); });
-    }
+    for (; at + width <= count; at += width) sum = add(sum, load_widened(values + at));
+    if (at < count) sum = add(sum, last_values(values, count, count - at));
+    return fold_lanes<W>(sum, [](const vector& a, const vector& b) { return combine(a, b); });
   }
 
-  // Memory delivers several distant streams faster than one.
   template <class T>
   static void lines(const T* values, index_t pitch, index_t number, index_t count, W* totals) {
-    const index_t quarter = count >= 16 * lanes<W> ? number / 4 : 0;
-    for (index_t line = 0; line < quarter; ++line) {
-      lines_in_step<4>(values + line * pitch, pitch, count, totals + line, quarter);
-    }
-    for (index_t line = 4 * quarter; line < number; ++line) {
-      lines_in_step<1>(values + line * pitch, pitch, count, totals + line, 0);
-    }
+    for (index_t i = 0; i < number; ++i) totals[i] = line(values + i * pitch, count);
   }
 
   // Short lines without gaps between them, such as points or pixels, a vector of lines at a time.
@@ -128,48 +102,49 @@ struct folding {
   }
 
   static W long_line(const W* values, index_t count) {
-    if (count <= longest_line) {
-      W total;
-      lines_in_step<1>(values, 0, count, &total, 0);
-      return total;
-    }
+    if (count <= longest_line) return line(values, count);
     const index_t front = round_up(count / 2, 64);
     return to_builtin(combine(vector(long_line(values, front)),
                               vector(long_line(values + front, count - front))))[0];
   }
 
+  template <index_t AtOnce, class T>
+  WEFT_INLINE static void add_whole_rows(const T* values, index_t pitch, index_t rows,
+                                         index_t columns, W* totals) {
+    for (index_t row = 0; row < rows; row += AtOnce) {
+      const T* const first = values + row * pitch;
+      for (index_t at = 0; at < columns; at += lanes<W>) {
+        vector total = load(totals + at);
+        WEFT_UNROLL
+        for (index_t i = 0; i < AtOnce; ++i)
+          total = add(total, load_widened(first + i * pitch + at));
+        store(totals + at, total);
+      }
+    }
+  }
+
+  // Every column is summed from the top down, so its bits do not depend on the tile's shape.
   // `totals` has room for whole vectors. With `is_first`, it need not hold anything yet.
   template <class T>
   static void add_rows(const T* values, index_t pitch, index_t rows, index_t columns, W* totals,
                        bool is_first) {
     const index_t whole = columns - columns % lanes<W>;
-    const auto so_far = [&](index_t at, index_t row) {
-      return is_first && row == 0 ? vector(identity) : load(totals + at);
-    };
-    // The processor's own prefetching loses track of several rows within one page.
-    const bool is_crowded = pitch * bytes_of<T> < 4096;
-    index_t row = 0;
-    for (; row + 4 <= rows; row += 4) {
-      const T* const first = values + row * pitch;
-      for (index_t at = 0; at < whole; at += lanes<W>) {
-        if (is_crowded) fetch_ahead<4 * lanes<W>>(first + 4 * at + 8192 / bytes_of<T>);
-        store(totals + at, combine(so_far(at, row), four(first + at, pitch)));
-      }
-    }
-    for (index_t at = 0; at < whole && row < rows; at += lanes<W>) {
-      vector total = so_far(at, row);
-      for (index_t r = row; r < rows; ++r) {
-        total = combine(total, term(load_widened(values + r * pitch + at)));
+    if (is_first) std::fill_n(totals, round_up(columns, lanes<W>), identity);
+    // Narrow rows would wait for each other's stores, so their sums stay in a register.
+    const index_t by_rows = whole > 2 * lanes<W> ? whole : 0;
+    // Memory delivers distant rows faster together, but loses track of several within one page.
+    const index_t together = pitch * bytes_of<T> >= 4096 ? rows - rows % 4 : 0;
+    add_whole_rows<4>(values, pitch, together, by_rows, totals);
+    add_whole_rows<1>(values + together * pitch, pitch, rows - together, by_rows, totals);
+    for (index_t at = by_rows; at < columns; at += lanes<W>) {
+      vector total = load(totals + at);
+      for (index_t row = 0; row < rows; ++row) {
+        const T* const from = values + row * pitch + at;
+        total =
+            add(total, at < whole ? load_widened(from) : load_some(from, columns - at, identity));
       }
       store(totals + at, total);
     }
-    if (whole == columns) return;
-    vector total = so_far(whole, 0);
-    for (row = 0; row < rows; ++row) {
-      total =
-          combine(total, term(load_some(values + row * pitch + whole, columns - whole, identity)));
-    }
-    store(totals + whole, total);
   }
 
   // Combines arrays of partial results pairwise, as a binary counter carries. Any aligned run of
