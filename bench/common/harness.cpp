@@ -16,7 +16,9 @@ namespace {
 constexpr double queued_calls = 20;
 constexpr double longest_queue = 0.1;
 constexpr double shortest_round = 1e-4;  // so that reading the clock does not count
-constexpr double warm_up = 3e-3;
+constexpr double device_warm_up = 3e-3;
+// On a virtual machine, a core that slept through the set-up takes this long to reach its speed.
+constexpr double host_warm_up = 0.1;
 constexpr std::size_t fewest_rounds = 3;
 constexpr double too_slow_to_repeat = 1;
 
@@ -70,6 +72,7 @@ class measurement {
     if (job_.fetch) job_.fetch();
     if (job_.computes_answer) check(work, memory_.output);
 
+    const double warm_up = job_.wait ? device_warm_up : host_warm_up;
     double call = time_calls(1);
     for (double spent = call; spent < warm_up; spent += call) call = time_calls(1);
     if (!job_.wait) {
