@@ -30,7 +30,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--alone", action="store_true", help="time weft without its peers")
     add("--peers-from", type=Path, metavar="FILE", help="--alone, against an earlier run's peers")
     add("--time", type=float, metavar="SECONDS", help="the least time for each problem")
-    add("--repeat", type=int, default=1, metavar="N", help="run N times; the best medians count")
+    add("--repeat", type=int, default=1, metavar="N", help="run N times; the median counts")
     add("--output", type=Path, metavar="FILE", help="default: results.json in the build folder")
     add("--summary", action="store_true", help="leave out the line for each shape")
     add("--build-only", action="store_true", help="build what the run needs, and stop")

@@ -1,7 +1,8 @@
 """Problems, and the times that were measured on them."""
 
 import json
-from dataclasses import asdict, dataclass, field
+import statistics
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 
@@ -18,6 +19,7 @@ class Timing:
     seconds: float | None = None
     error: str | None = None
     counters: dict[str, float] = field(default_factory=dict)
+    runs: list[float] = field(default_factory=list)
 
 
 @dataclass
@@ -33,11 +35,14 @@ class Results:
         return self.timings.get(implementation, {}).get(problem, Timing())
 
     def record(self, implementation: str, problem: str, new: Timing) -> None:
-        """Of several runs the fastest counts, but a failure is never forgotten."""
+        """Of several runs the median counts, but a failure is never forgotten."""
         old = self.timing(implementation, problem)
-        is_faster = new.seconds is not None and (old.seconds is None or new.seconds < old.seconds)
-        if new.error or (is_faster and not old.error):
-            self.timings.setdefault(implementation, {})[problem] = new
+        if old.error:
+            return
+        if new.seconds is not None:
+            runs = [*old.runs, new.seconds]
+            new = replace(new, seconds=statistics.median(runs), runs=runs)
+        self.timings.setdefault(implementation, {})[problem] = new
 
     def failures(self) -> list[str]:
         return [
