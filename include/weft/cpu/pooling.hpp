@@ -10,13 +10,6 @@
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {
 
-// The outputs whose windows lie wholly inside the line.
-inline interval interior_of(const tap_table& table) {
-  const auto [size, stride, padding] = table.window;
-  const index_t first = ceil_div(padding, stride);
-  return {first, floor_div(table.inputs + padding - size, stride) + 1 - first};
-}
-
 // Windows are `Side` by `Side`, or of any size if that is 0.
 template <class T, resampler Method, std::size_t Side>
 class pooling_kernel {
@@ -42,19 +35,10 @@ class pooling_kernel {
                              frame_.writes_lines ? 16384 : 2048);
     const auto finished = frame_.scratch.reserve<W>(frame_.writes_lines ? 0 : tiling.widest_output);
     frame_.run(tiling, [&](const line_tile& part, interval some_rows, std::byte* memory) {
-      std::array<index_t, most_rows> keys;
-      window_rows rows;
-      source_rows<W> sources{keys.data(), rows.weights.data()};
-      frame_.for_each_row(part, some_rows, sources, [&](const ints& origin) {
-        rows.listed = to_size(sources.count);
-        for (std::size_t i = 0; i < rows.count(); ++i)
-          rows.starts[i] = frame_.input_line<T>(keys[i], {});
-        if (frame_.writes_lines) {
-          return pool_line(rows, part.outputs, frame_.output_line<T>(origin));
-        }
-        pool_line(rows, part.outputs, finished.in(memory));
-        frame_.finish_line(origin, part, finished.in(memory), memory);
-      });
+      while (some_rows.count > 0) {
+        const index_t done = pool_rows(part, some_rows, finished.in(memory), memory);
+        some_rows = {some_rows.first + done, some_rows.count - done};
+      }
     });
   }
 
@@ -75,6 +59,32 @@ class pooling_kernel {
   };
   // A copy of a few can stay in registers, whatever is stored meanwhile.
   using held_rows = std::conditional_t<(Side > 0), const window_rows, const window_rows&>;
+
+  // Listing a short row's sources takes as long as pooling it, so the first row's are moved along
+  // for as many rows as can be. Returns how many that was.
+  index_t pool_rows(const line_tile& part, interval some, W* finished, std::byte* memory) const {
+    std::array<index_t, most_rows> keys;
+    window_rows rows;
+    source_rows<W> sources{keys.data(), rows.weights.data()};
+    ints origin;
+    frame_.for_each_row(part, {some.first, 1}, sources, [&](const ints& first) { origin = first; });
+    rows.listed = to_size(sources.count);
+    for (std::size_t i = 0; i < rows.count(); ++i)
+      rows.starts[i] = frame_.input_line<T>(keys[i], {});
+    const resampling_frame::slide slide = frame_.slide_from(origin, some.count);
+    T* line = frame_.writes_lines ? frame_.output_line<T>(origin) : nullptr;
+    for (index_t done = 1;; ++done, ++origin[slide.axis]) {
+      if (frame_.writes_lines) {
+        pool_line(rows, part.outputs, line);
+        line += slide.output_step;
+      } else {
+        pool_line(rows, part.outputs, finished);
+        frame_.finish_line(origin, part, finished, memory);
+      }
+      if (done == slide.rows) return done;
+      for (std::size_t i = 0; i < rows.count(); ++i) rows.starts[i] += slide.input_step;
+    }
+  }
 
   // `to` is the place of the first of `outputs`.
   template <class To>

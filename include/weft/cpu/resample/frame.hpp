@@ -11,6 +11,13 @@
 
 namespace weft::detail::cpu {
 
+// The outputs whose windows lie wholly inside the line.
+inline interval interior_of(const tap_table& table) {
+  const auto [size, stride, padding] = table.window;
+  const index_t first = ceil_div(padding, stride);
+  return {first, floor_div(table.inputs + padding - size, stride) + 1 - first};
+}
+
 // Part of a line, small enough for scratch memory.
 struct line_tile {
   interval outputs;  // pixels
@@ -148,6 +155,26 @@ class resampling_frame {
         origin[axis] = 0;
       }
     }
+  }
+
+  // Rows whose sources and weights are those of the first, moved along.
+  struct slide {
+    index_t rows = 1;
+    int axis = 0;
+    index_t input_step = 0;
+    index_t output_step = 0;
+  };
+
+  slide slide_from(const ints& origin, index_t most_rows) const {
+    const int axis = pixel_axis_ - 1;
+    if (axis < 0) return {};
+    const tap_table* table = geometry_.table(axis);
+    if (table != nullptr && table->window.size == 0) return {};
+    const interval even = table != nullptr ? interior_of(*table) : interval{0, output_shape_[axis]};
+    if (origin[axis] < even.first || origin[axis] >= even.end()) return {};
+    return {std::min(even.end() - origin[axis], most_rows), axis,
+            key_strides_[axis] * (table != nullptr ? table->window.stride : 1),
+            output_.first_operand().strides[axis]};
   }
 
   // With reads_lines.
