@@ -177,6 +177,11 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id id,
   return status;
 }
 
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint position, std::size_t bytes, const void* value) {
+  if (const cl_int status = fault_of(__func__)) return status;
+  return REAL(clSetKernelArg)(kernel, position, bytes, value);
+}
+
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank,
                               const std::size_t* offset, const std::size_t* global,
                               const std::size_t* local, cl_uint waits, const cl_event* wait_list,

@@ -284,6 +284,31 @@ TEST_CASE("large transfers go through pinned memory, or directly where there is 
   CHECK((driver.calls["clEnqueueReadBuffer"] > 1) == has_pinned_memory);
 }
 
+TEST_CASE("arguments are set when they change, or when a handle may mean another buffer") {
+  mock_driver driver;
+  const device dev = new_device();
+  const tensor<float> x = ramp({3}, dev), y = ramp({3}, dev), other_y = ramp({3}, dev);
+  const auto arguments_set = [&](const tensor<float>& into, float factor) {
+    driver.calls.clear();
+    into.assign(x * factor);
+    CHECK(agrees(into, {0, factor, 2 * factor}));
+    return driver.calls["clSetKernelArg"];
+  };
+  CHECK(arguments_set(y, 2) == 3);
+  CHECK(arguments_set(y, 2) == 0);
+  CHECK(arguments_set(y, 3) == 1);
+  CHECK(arguments_set(other_y, 3) == 1);
+
+  const tensor<float> allocated = ramp({1000}, dev);
+  CHECK(arguments_set(other_y, 3) == 3);
+  const tensor<float> borrowed = borrow<float>(dev, new_buffer({0}).get(), {1});
+  CHECK(arguments_set(other_y, 3) == 3);
+
+  driver.fail("clSetKernelArg", CL_INVALID_VALUE, 1);
+  CHECK_FAILS(y.assign(x * 4.0F), "device_error");
+  CHECK(arguments_set(y, 4) == 3);
+}
+
 TEST_CASE("a repeated evaluation only enqueues, and new sizes seldom build") {
   const device dev = new_device();
   const auto x = ramp({1000}, dev);

@@ -68,6 +68,7 @@ inline node_ref borrow_buffer(backend& home, cl_mem handle, dtype type, const la
     check_borrowable(on, buffer, type, where);
     check("borrow", clRetainMemObject(handle));
     auto memory = make_ref<storage>(on, handle, std::shared_ptr<_cl_mem>(handle, release_buffer));
+    on.note_new_buffer();
     note_parent(*memory, buffer, type);
     if ((buffer.get_memory_flags() & CL_MEM_READ_ONLY) != 0) {
       memory->read_only_because = "it borrows a CL_MEM_READ_ONLY buffer";

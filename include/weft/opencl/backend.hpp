@@ -18,8 +18,8 @@ class queue_backend : public device {
   void run(pass& work) override {
     check_not_forked("eval");
     const signature pass(*this, work);
-    const ref<replay_table> elsewhere = replays_with_constants(work);
-    replay_table& replays = elsewhere ? *elsewhere : replays_;
+    replay_table* const elsewhere = replays_with_constants(work);
+    replay_table& replays = elsewhere != nullptr ? *elsewhere : replays_;
     const auto [known, is_worth_logging] = replays.look_up(pass);
     if (known) return known->run(*this, pass);
     launch_log log;

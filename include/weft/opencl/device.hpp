@@ -34,11 +34,6 @@ inline scalar_bits bits_as(dtype floating_type, double value) {
   return floating_type == dtype::f64 ? scalar_bits(value) : scalar_bits(static_cast<float>(value));
 }
 
-struct kernel_arguments {
-  std::span<const cl_mem> buffers;
-  std::span<const scalar_bits> numbers;
-};
-
 class device : public backend {
  public:
   explicit device(const compute::command_queue& queue)
@@ -68,21 +63,22 @@ class device : public backend {
   bool may_use_ptx() const { return limits.nvidia_capability > 0 && level_cap() > portable_level; }
 
   // Built on first use. It lives as long as the device.
-  cl_kernel kernel_for(const recipe& wanted) {
+  built_kernel& kernel_for(const recipe& wanted) {
     check_not_forked(wanted.name);
     return driver_->programs.kernel_for(wanted);
   }
 
-  void launch(cl_kernel kernel, const recipe& wanted, const kernel_arguments& arguments,
+  void launch(built_kernel& kernel, const recipe& wanted, const kernel_arguments& arguments,
               index_t groups) {
-    compute::event overdue;
-    const cl_int status =
-        with_room([&] { return enqueue(kernel, wanted, arguments, groups, overdue); });
-    if (status == CL_INVALID_WORK_GROUP_SIZE || status == CL_OUT_OF_RESOURCES) {
-      check_group_size(kernel, wanted);
-    }
-    check(wanted.name, status);
-    if (overdue.get() != nullptr) check(wanted.name, clWaitForEvents(1, &overdue.get()));
+    if (!wanted.has_spilled) return launch_as_given(kernel, wanted, arguments, groups);
+    const compute::buffer spilled(
+        constant_buffer(arguments.numbers.data(),
+                        static_cast<index_t>(arguments.numbers.size_bytes())),
+        false);
+    list<cl_mem> buffers;
+    buffers.assign(arguments.buffers.begin(), arguments.buffers.end());
+    buffers.push_back(spilled.get());
+    launch_as_given(kernel, wanted, {buffers, {}}, groups);
   }
 
   void sync() override {
@@ -119,6 +115,7 @@ class device : public backend {
         clCreateBuffer(context().get(), CL_MEM_READ_WRITE, to_size(bytes), nullptr, &status);
     if (means_no_room(status) || status == CL_OUT_OF_RESOURCES) return nullptr;
     check("allocate", status);
+    note_new_buffer();
     return made;
   }
 
@@ -131,8 +128,12 @@ class device : public backend {
     check_not_forked("allocate");
     cl_mem made = nullptr;
     check("allocate", with_room([&] { return copy_to_new_buffer(from, to_size(bytes), made); }));
+    note_new_buffer();
     return made;
   }
+
+  // Must be called for every buffer before a kernel gets it: see built_kernel::set.
+  void note_new_buffer() { ++buffers_seen_; }
 
   const device_limits limits;
   const index_t serial = next_serial();
@@ -184,44 +185,41 @@ class device : public backend {
     return status;
   }
 
-  // Sets `overdue` to an old launch that should be waited for before queueing more.
-  cl_int enqueue(cl_kernel kernel, const recipe& wanted, const kernel_arguments& arguments,
-                 index_t groups, compute::event& overdue) {
-    const void* numbers = arguments.numbers.data();
-    std::size_t number_bytes = arguments.numbers.size_bytes();
-    cl_int status = CL_SUCCESS;
-    compute::buffer spilled;
-    if (wanted.has_spilled) {
-      status = copy_to_new_buffer(numbers, number_bytes, spilled.get());
-      numbers = &spilled.get();
-      number_bytes = sizeof(cl_mem);
+  void launch_as_given(built_kernel& kernel, const recipe& wanted,
+                       const kernel_arguments& arguments, index_t groups) {
+    compute::event overdue;
+    const cl_int status =
+        with_room([&] { return enqueue(kernel, wanted, arguments, groups, overdue); });
+    if (status == CL_INVALID_WORK_GROUP_SIZE || status == CL_OUT_OF_RESOURCES) {
+      check_group_size(kernel, wanted);
     }
+    check(wanted.name, status);
+    if (overdue.get() != nullptr) check(wanted.name, clWaitForEvents(1, &overdue.get()));
+  }
 
+  // Sets `overdue` to an old launch that should be waited for before queueing more.
+  cl_int enqueue(built_kernel& kernel, const recipe& wanted, const kernel_arguments& arguments,
+                 index_t groups, compute::event& overdue) {
     const std::lock_guard lock(driver_->launch_mutex);
-    cl_uint position = 0;
-    const auto set_next = [&](std::size_t bytes, const void* value) {
-      if (status == CL_SUCCESS) status = clSetKernelArg(kernel, position++, bytes, value);
-    };
-    for (const cl_mem& buffer : arguments.buffers) set_next(sizeof(cl_mem), &buffer);
-    set_next(number_bytes, numbers);
+    cl_int status = kernel.set(arguments, buffers_seen_);
     if (status != CL_SUCCESS) return status;
 
     const std::size_t local = to_size(wanted.group_size);
     const std::size_t global = local * to_size(groups);
     const bool is_marked = (kernels_launched + 1) % launches_between_marks == 0;
     compute::event mark;
-    status = clEnqueueNDRangeKernel(queue().get(), kernel, 1, nullptr, &global, &local, 0, nullptr,
-                                    is_marked ? &mark.get() : nullptr);
+    status = clEnqueueNDRangeKernel(queue().get(), kernel.handle().get(), 1, nullptr, &global,
+                                    &local, 0, nullptr, is_marked ? &mark.get() : nullptr);
     if (status != CL_SUCCESS) return status;
     ++kernels_launched;
     if (is_marked) overdue = std::exchange(driver_->last_mark, std::move(mark));
     return status;
   }
 
-  [[gnu::cold]] void check_group_size(cl_kernel kernel, const recipe& wanted) {
+  [[gnu::cold]] void check_group_size(const built_kernel& kernel, const recipe& wanted) {
     const auto allowed = static_cast<index_t>(translating_errors(wanted.name, [&] {
-      return compute::kernel(kernel).get_work_group_info<std::size_t>(queue().get_device(),
-                                                                      CL_KERNEL_WORK_GROUP_SIZE);
+      return kernel.handle().get_work_group_info<std::size_t>(queue().get_device(),
+                                                              CL_KERNEL_WORK_GROUP_SIZE);
     }));
     if (allowed >= wanted.group_size) return;
     group_limit_ = std::min(group_limit_.load(), allowed);
@@ -251,6 +249,7 @@ class device : public backend {
 
   std::unique_ptr<driver_objects> driver_;
   std::atomic<index_t> group_limit_;
+  std::atomic<index_t> buffers_seen_{0};
 };
 
 }  // namespace weft::detail::opencl

@@ -5,6 +5,7 @@
 #include <string>
 #include <unordered_map>
 
+#include <weft/opencl/built_kernel.hpp>
 #include <weft/opencl/limits.hpp>
 #include <weft/opencl/source.hpp>
 
@@ -20,22 +21,22 @@ class program_cache {
         programs_built_(programs_built) {}
 
   // The kernel lives as long as the cache.
-  cl_kernel kernel_for(const recipe& wanted) {
+  built_kernel& kernel_for(const recipe& wanted) {
     {
       const std::lock_guard lock(recipes_mutex_);
       if (const auto known = by_recipe_.find(wanted); known != by_recipe_.end()) {
-        return known->second;
+        return *known->second;
       }
     }
-    cl_kernel kernel = kernel_from_source(wanted);
+    built_kernel& kernel = kernel_from_source(wanted);
     const std::lock_guard lock(recipes_mutex_);
-    by_recipe_.emplace(wanted, kernel);
+    by_recipe_.emplace(wanted, &kernel);
     return kernel;
   }
 
  private:
   // Different recipes can give one source, as do equal formulas from two shared libraries.
-  [[gnu::cold]] cl_kernel kernel_from_source(const recipe& wanted) {
+  [[gnu::cold]] built_kernel& kernel_from_source(const recipe& wanted) {
     std::string source = generate_source(wanted);
     const std::lock_guard lock(sources_mutex_);
     auto known = by_source_.find(source);
@@ -45,7 +46,7 @@ class program_cache {
       known = by_source_.emplace(std::move(source), std::move(built)).first;
       ++programs_built_;
     }
-    return known->second.get();
+    return known->second;
   }
 
   compute::kernel build(const recipe& wanted, const std::string& source) const {
@@ -66,9 +67,9 @@ class program_cache {
   std::atomic<index_t>& programs_built_;
   // Two locks, so that a slow build does not hold up the kernels that are ready.
   std::mutex recipes_mutex_;
-  std::unordered_map<recipe, cl_kernel, recipe_hash> by_recipe_;
+  std::unordered_map<recipe, built_kernel*, recipe_hash> by_recipe_;
   std::mutex sources_mutex_;
-  std::unordered_map<std::string, compute::kernel> by_source_;
+  std::unordered_map<std::string, built_kernel> by_source_;
 };
 
 }  // namespace weft::detail::opencl

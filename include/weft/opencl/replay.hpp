@@ -44,7 +44,7 @@ class replay : public counted {
     }
     const kernel_arguments arguments{std::span(buffers).first(to_size(log_.buffers.size())),
                                      numbers.empty() ? log_.numbers : numbers};
-    dev.launch(log_.kernel, log_.made_from, arguments, log_.groups);
+    dev.launch(*log_.kernel, log_.made_from, arguments, log_.groups);
   }
 
  private:
@@ -99,10 +99,10 @@ class replay_table : public counted {
 };
 
 // A launch that reads packed weights or tap tables is kept with them, and goes when they do.
-// Empty for other passes.
-inline ref<replay_table> replays_with_constants(const pass& work) {
+// Null for other passes.
+inline replay_table* replays_with_constants(const pass& work) {
   const auto kept_in = [](const cache& home) {
-    return home.get<replay_table>({}, [] { return make_ref<replay_table>(7); });
+    return &home.companion<replay_table>([] { return make_ref<replay_table>(7); });
   };
   if (work.kind() == node_kind::convolution && work.factors[1].memory->frozen) {
     return kept_in(work.factors[1].memory->packed_forms);
@@ -112,7 +112,7 @@ inline ref<replay_table> replays_with_constants(const pass& work) {
       if (table) return kept_in(table->derived);
     }
   }
-  return {};
+  return nullptr;
 }
 
 }  // namespace weft::detail::opencl

@@ -1,6 +1,8 @@
 // All that a pass's launches depend on, but for which buffers it has and its scalars' values.
 #pragma once
 
+#include <cstring>
+
 #include <weft/opencl/device.hpp>
 #include <weft/plan/convolution.hpp>
 #include <weft/plan/reduction.hpp>
@@ -15,11 +17,12 @@ class signature {
     add(dev.serial, forced_variant(), level_cap(), dev.group_size(max_elements));
     add_fused(work.epilogue);
     if (work.heavy != nullptr) add_operation(work);
+    hash_ = hash_of(words());
   }
 
   std::span<const index_t> words() const { return words_.all(); }
   // Its high bits are the best mixed.
-  std::uint64_t hash() const { return hash_ * 0x9e3779b97f4a7c15; }
+  std::uint64_t hash() const { return hash_; }
   std::span<const cl_mem> buffers() const { return buffers_.all(); }
   std::span<const scalar_bits* const> scalars() const { return scalars_.all(); }
 
@@ -48,18 +51,26 @@ class signature {
     return static_cast<index_t>(source.from) << 8 | source.index;
   }
 
-  WEFT_INLINE void append(std::span<const index_t> words) {
-    // Locals, since each word stored could be one of the members, for all that the compiler knows.
-    index_t* next = words_.values.data() + std::exchange(words_.count, words_.count + words.size());
-    std::uint64_t hash = hash_;
-#pragma GCC unroll 4
-    for (const index_t word : words) hash = hash * 33 + static_cast<std::uint64_t>(*next++ = word);
-    hash_ = hash;
+  static std::uint64_t hash_of(std::span<const index_t> words) {
+    std::uint64_t hash = 0;
+#pragma GCC unroll 8
+    for (const index_t word : words) hash = hash * 33 + static_cast<std::uint64_t>(word);
+    return hash * 0x9e3779b97f4a7c15;
+  }
+
+  WEFT_INLINE index_t* claim(std::size_t count) {
+    return words_.values.data() + std::exchange(words_.count, words_.count + count);
+  }
+
+  // Copies the unused places too, which needs no loop. What comes next overwrites them.
+  WEFT_INLINE void append(const ints& values) {
+    std::memcpy(claim(values.size()), values.begin(), max_rank * sizeof(index_t));
   }
 
   template <class... Words>
   WEFT_INLINE void add(const Words&... words) {
-    append(std::array{static_cast<index_t>(words)...});
+    index_t* next = claim(sizeof...(words));
+    ((*next++ = static_cast<index_t>(words)), ...);
   }
 
   void add_list(const ints& values) {

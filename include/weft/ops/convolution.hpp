@@ -84,13 +84,14 @@ inline std::array<convolution_axis, spatial_rank> convolution_axes(
   const char* const operation = request.operation;
   const deconv_options& options = request.options;
   const int count = rank_of(x) - 2;
-  const ints stride = per_axis(operation, "stride", options.stride, count, 1);
-  const ints low = per_axis(operation, "padding", options.padding, count, 0);
-  const ints high = options.padding_end.empty()
-                        ? low
-                        : per_axis(operation, "padding_end", options.padding_end, count, 0);
-  const ints extra = per_axis(operation, "output_padding", options.output_padding, count, 0);
-  const ints dilation = per_axis(operation, "dilation", options.dilation, count, 1);
+  const per_axis_option stride(operation, "stride", options.stride, count, 1);
+  const per_axis_option low(operation, "padding", options.padding, count, 0);
+  const per_axis_option high =
+      options.padding_end.empty()
+          ? low
+          : per_axis_option(operation, "padding_end", options.padding_end, count, 0);
+  const per_axis_option extra(operation, "output_padding", options.output_padding, count, 0);
+  const per_axis_option dilation(operation, "dilation", options.dilation, count, 1);
 
   std::array<convolution_axis, spatial_rank> axes;
   for (int i = 0; i < count; ++i) {
@@ -117,9 +118,8 @@ inline std::array<convolution_axis, spatial_rank> convolution_axes(
   return axes;
 }
 
-[[gnu::noinline]] inline node_ref make_convolution(const convolution_request& request,
-                                                   const node_ref& x, node_ref w,
-                                                   cpu_kernel kernel) {
+[[gnu::noinline]] inline node_ref make_convolution(const convolution_request& request, node_ref x,
+                                                   node_ref w, cpu_kernel kernel) {
   const char* const operation = request.operation;
   check_same_device(operation, *x->home, *w->home);
   if (x->where.rank() < 3 || x->where.rank() > 2 + spatial_rank) {
@@ -138,8 +138,9 @@ inline std::array<convolution_axis, spatial_rank> convolution_axes(
   }
   check_shape(operation, shape);
 
-  auto made = make_ref<convolution_node>(node_kind::convolution, working_type(x->type),
-                                         dense_layout(shape, memory_order(x->where)), x, kernel);
+  const layout where = dense_layout(shape, memory_order(x->where));
+  const dtype type = working_type(x->type);
+  auto made = make_ref<convolution_node>(node_kind::convolution, type, where, std::move(x), kernel);
   made->inputs.push_back(std::move(w));
   made->transposed = request.transposed;
   made->weights_in_out = request.options.weight_order == weight_order::in_out;

@@ -47,21 +47,22 @@ inline table_ref pooling_table(index_t inputs, index_t outputs, index_t kernel, 
         {operation, ": input ", from, " and kernel ", window,
          " need to be [N, C, space...] and one size for each of 1 to 3 spatial axes"});
   }
-  const ints kernel = per_axis(operation, "kernel", window, count, 1);
-  const ints stride =
-      options.stride.empty() ? kernel : per_axis(operation, "stride", options.stride, count, 1);
-  const ints padding = per_axis(operation, "padding", options.padding, count, 0);
+  const per_axis_option kernel(operation, "kernel", window, count, 1);
+  const per_axis_option stride =
+      options.stride.empty() ? kernel
+                             : per_axis_option(operation, "stride", options.stride, count, 1);
+  const per_axis_option padding(operation, "padding", options.padding, count, 0);
   ints shape = from;
   ints axes;
   for (int i = 0; i < count; ++i) {
     if (2 * padding[i] > kernel[i]) {
-      fail<shape_error>({operation, ": got padding ", padding,
-                         ", but needs at most half of the kernel ", kernel});
+      fail<shape_error>({operation, ": got padding ", options.padding,
+                         ", but needs at most half of the kernel ", window});
     }
     axes.push_back(leading + i);
     shape[axes[i]] = floor_div(from[axes[i]] + 2 * padding[i] - kernel[i], stride[i]) + 1;
     if (shape[axes[i]] < 1 || from[axes[i]] == 0) {
-      fail<shape_error>({operation, ": input ", from, " and kernel ", kernel,
+      fail<shape_error>({operation, ": input ", from, " and kernel ", window,
                          " give an empty output along axis ", axes[i]});
     }
   }

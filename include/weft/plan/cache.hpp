@@ -50,6 +50,9 @@ class cache_key {
 class cache {
  public:
   explicit cache(index_t capacity) : capacity_(capacity) {}
+  ~cache() {
+    if (const counted* held = companion_.load()) held->release();
+  }
 
   // `make` returns a ref<T>. It runs unlocked, so two threads may both make an equal value.
   template <class T, class Make>
@@ -60,6 +63,17 @@ class cache {
     ref<T> made = make();
     insert(std::move(key), made);
     return made;
+  }
+
+  // One more value, always of the same type, that is found without the lock and never evicted.
+  template <class T, class Make>
+  T& companion(const Make& make) const {
+    counted* held = companion_.load(std::memory_order_acquire);
+    if (held == nullptr) {
+      ref<T> made = make();
+      if (companion_.compare_exchange_strong(held, made.get())) held = made.detach();
+    }
+    return static_cast<T&>(*held);
   }
 
  private:
@@ -92,6 +106,7 @@ class cache {
   index_t capacity_;
   mutable index_t clock_ = 0;
   mutable list<entry> entries_;
+  mutable std::atomic<counted*> companion_{nullptr};
 };
 
 }  // namespace weft::detail
