@@ -1,4 +1,4 @@
-// The driver of short or narrow products. It packs one panel of B at a time, and runs all of A's
+// The driver of short or narrow products. It takes one panel of B at a time, and runs all of A's
 // rows down it. That panel stays in the nearest caches, so packing it costs little.
 #pragma once
 
@@ -20,6 +20,22 @@ bool suits_panels(const product_geometry& size) {
   return size.n <= 4 * tile_columns<W> || (size.m <= 256 && size.n * bytes_of<W> <= 4096);
 }
 
+// Whether tiles read B where it lies so nearly as fast as a packed panel that packing cannot pay.
+template <class W>
+bool needs_no_packing(const product_frame& frame, const product_blocks& blocks) {
+  const plane b = frame.matrix_of(frame.b, 0);
+  const index_t pitch = magnitude(b.row_stride) * bytes_of<W>;
+  const auto row_starts = reinterpret_cast<std::uintptr_t>(b.data) | to_size(pitch);
+  if (b.type != dtype_of<W> || row_starts % sizeof(batch<W>) != 0 || frame.size.n % lanes<W> != 0) {
+    return false;
+  }
+  if (b.row_stride == frame.size.n && frame.size.n <= tile_columns<W>) return true;
+  // Rows that lie a power of two apart can use only some of the cache's sets.
+  const bool stays_cached = blocks.k.largest() * (pitch & -pitch) <= level2_bytes() / 2 &&
+                            frame.size.k * pitch <= 2 * level2_bytes();
+  return has_wide_panels && stays_cached && pitch <= 2048 && blocks.m.largest() <= 256;
+}
+
 template <class W>
 void product_by_panels(product_frame& frame) {
   const product_geometry& size = frame.size;
@@ -29,6 +45,7 @@ void product_by_panels(product_frame& frame) {
   product_blocks blocks = block_product(size.batches, size.m, size.n, size.k, tiles, workers);
   // Narrower blocks repeat no packing, and let a worker that is ahead take some over.
   blocks.n = blocks.n.spread(size.batches * blocks.m.parts, tasks_for(workers, time));
+  const bool packs = !needs_no_packing<W>(frame, blocks);
   const auto panel_slot = frame.scratch.reserve<W>(blocks.k.largest() * tile_columns<W>);
   const auto sums_slot =
       frame.scratch.reserve<W>((blocks.m.largest() + tile_rows) * blocks.n.largest());
@@ -49,7 +66,7 @@ void product_by_panels(product_frame& frame) {
         const tile_runs<W> tiles_of{a.from(0, k.first), sums.from(0, column), m.count, k.count,
                                     part > 0};
         tiles_of.down_panel(b.from(k.first, column), std::min(tile_columns<W>, n.count - column),
-                            panel_slot.in(memory));
+                            packs ? panel_slot.in(memory) : nullptr);
       }
     }
     if (!in_place) frame.finish(batch_number, m, n, sums, memory);

@@ -13,6 +13,8 @@ inline constexpr index_t tile_rows = 6;
 inline constexpr index_t tile_vectors = vector_registers / 8;
 template <class W>
 inline constexpr index_t tile_columns = tile_vectors* lanes<W>;
+// A panel's row is then a run of cache lines, which streams well even from an unpacked matrix.
+inline constexpr bool has_wide_panels = tile_columns<float> * bytes_of<float> >= 4 * cache_line;
 
 // C += A B on one tile. A is read where it lies, a row at a time, so it needs no packing.
 template <class W>
@@ -28,6 +30,7 @@ struct tile_job {
   // What a later tile needs, and is fetched meanwhile: one place for each step of the sum.
   const void* upcoming = nullptr;
   index_t upcoming_step = 0;  // in bytes
+  index_t b_gap = 0;          // between the panel's rows, with has_wide_panels
 };
 
 inline constexpr std::array<index_t, 1> one_segment{};
@@ -49,7 +52,10 @@ class register_tile {
     const auto* upcoming = static_cast<const std::byte*>(job.upcoming);
     const index_t upcoming_step = job.upcoming_step;
     const auto step = [&](index_t k) WEFT_INLINE_LAMBDA {
-      __builtin_prefetch(std::exchange(upcoming, upcoming + upcoming_step), 0, 2);
+      // A narrow tile is bound by its loads, and has none to spare.
+      if constexpr (2 * Vectors > tile_vectors) {
+        __builtin_prefetch(std::exchange(upcoming, upcoming + upcoming_step), 0, 2);
+      }
       tile.add(job.a, k, next_row());
     };
     for (const index_t segment : job.segments) {
@@ -125,8 +131,9 @@ WEFT_INLINE auto load_row(const T* from) {
 template <class W, std::size_t Rows, std::size_t Vectors>
 WEFT_INLINE void multiply_packed(const tile_job<W>& job) {
   const W* b = job.b;
-  register_tile<W, Rows, Vectors>::multiply(job, [&b]() WEFT_INLINE_LAMBDA {
-    return load_row<Vectors>(std::exchange(b, b + Vectors * lanes<W>));
+  const index_t pitch = index_t{Vectors} * lanes<W> + (has_wide_panels ? job.b_gap : 0);
+  register_tile<W, Rows, Vectors>::multiply(job, [&b, pitch]() WEFT_INLINE_LAMBDA {
+    return load_row<Vectors>(std::exchange(b, b + pitch));
   });
 }
 

@@ -34,33 +34,29 @@ struct tile_runs {
     }
   }
 
-  // Any rows, by up to tile_columns columns of `b`, which are packed into `spare` unless they lie
-  // so already. The next ones are fetched meanwhile.
+  // Any rows, by up to tile_columns columns of `b`, which are packed into `spare` unless that is
+  // null. The next ones are fetched meanwhile.
   void down_panel(const plane& b, index_t columns, W* spare) const {
-    const bool in_place = is_packed_already(b, columns);
-    const W* const panel = in_place ? b.as<W>() : spare;
+    const W* const panel = spare != nullptr ? spare : b.as<W>();
+    const index_t gap = spare != nullptr ? 0 : b.row_stride - columns;
     index_t row = 0;
     if (columns == tile_columns<W>) {
-      if (!in_place) pack_and_multiply(job_at(std::exchange(row, tile_rows), spare), b, spare);
+      if (spare != nullptr)
+        pack_and_multiply(job_at(std::exchange(row, tile_rows), spare), b, spare);
       const index_t tiles = whole_strips(rows - row);
-      whole_tiles_down(row, panel, tiles, b.from(0, tile_columns<W>));
+      whole_tiles_down(job_at(row, panel, gap), tiles, b.from(0, tile_columns<W>));
       row += tiles * tile_rows;
-    } else if (!in_place) {
+    } else if (spare != nullptr) {
       pack_panels(b, depth, columns, spare);
     }
     for (index_t height = 0; row < rows; row += height) {
       height = strip_height(rows - row);
-      multiply_tile(job_at(row, panel), height, panel_width<W>(0, columns));
+      multiply_tile(job_at(row, panel, gap), height, panel_width<W>(0, columns));
     }
   }
 
  private:
-  static bool is_packed_already(const plane& b, index_t columns) {
-    return b.type == dtype_of<W> && b.row_stride == columns && columns % lanes<W> == 0 &&
-           reinterpret_cast<std::uintptr_t>(b.data) % sizeof(batch<W>) == 0;
-  }
-
-  WEFT_INLINE tile_job<W> job_at(index_t row, const W* panel) const {
+  WEFT_INLINE tile_job<W> job_at(index_t row, const W* panel, index_t gap = 0) const {
     tile_job<W> job{{},
                     one_segment,
                     depth,
@@ -68,7 +64,9 @@ struct tile_runs {
                     sums.as<W>() + row * sums.row_stride,
                     sums.row_stride,
                     accumulate,
-                    panel};
+                    panel,
+                    0,
+                    gap};
     WEFT_UNROLL
     for (index_t i = 0; i < tile_rows; ++i)
       job.a[to_size(i)] = a.as<W>() + std::min(row + i, rows - 1) * a.row_stride;
@@ -107,9 +105,9 @@ struct tile_runs {
     }
   }
 
-  [[gnu::noinline]] void whole_tiles_down(index_t first_row, const W* panel, index_t tiles,
+  [[gnu::noinline]] void whole_tiles_down(const tile_job<W>& first, index_t tiles,
                                           const plane& next_b) const {
-    tile_job<W> job = job_at(first_row, panel);
+    tile_job<W> job = first;
     const index_t a_step = tile_rows * a.row_stride;
     constexpr index_t lines = ceil_div(tile_columns<W> * bytes_of<W>, cache_line);
     for (index_t tile = 0; tile < tiles; ++tile) {
