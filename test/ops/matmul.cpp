@@ -40,8 +40,16 @@ TEST_CASE("matmul reads any strides without a pass of their own", "[matmul]") {
 
 TEST_CASE("products are right on both sides of each of the CPU's choices", "[matmul]") {
   for (const int m : {2, 5, 7, 12, 13, 31, 257}) {
-    for (const auto& [n, k] :
-         {std::pair{16, 37}, {24, 13}, {48, 9}, {64, 1100}, {141, 8}, {1040, 19}}) {
+    for (const auto& [n, k] : {std::pair{5, 1},
+                               {8, 1031},
+                               {16, 37},
+                               {19, 40},
+                               {24, 13},
+                               {48, 9},
+                               {64, 1100},
+                               {141, 8},
+                               {160, 21},
+                               {1040, 19}}) {
       CAPTURE(m, n, k);
       const auto a = noise({m, k}, 1);
       const auto b = noise({k, n}, 2);
@@ -50,6 +58,12 @@ TEST_CASE("products are right on both sides of each of the CPU's choices", "[mat
       CHECK(matches(matmul(a, tensor<half>(b)) * 2, expected * 2));
     }
   }
+}
+
+TEST_CASE("a narrow product of odd depth keeps a NaN to its own row", "[matmul]") {
+  const auto a = ones<float>({100, 7});
+  a.slice(0, 51, 52).slice(1, 0, 1).assign(nan);
+  for (const int n : {6, 8, 16, 24}) CHECK(multiplies(a, ones<float>({7, n})));
 }
 
 TEST_CASE("a few rows of great depth are summed in slices", "[matmul]") {

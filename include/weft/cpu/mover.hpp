@@ -44,6 +44,9 @@ class rectangle_copy {
     if (!along_columns && from.row_stride == columns * from.column_stride &&
         to.row_stride == columns * to.column_stride) {
       columns *= std::exchange(rows, 1);
+    } else if (!along_columns && std::same_as<From, To> && columns > 1 && from.column_stride == 1 &&
+               to.column_stride == 1) {
+      return by_short_rows<width / 2>(from, to, rows, columns);
     } else if (!along_columns && (along_rows || rows > columns)) {
       from = from.transposed();
       to = to.transposed();
@@ -68,6 +71,20 @@ class rectangle_copy {
  private:
   using W = working<From>;
   static constexpr index_t width = lanes<W>;
+
+  // Each row is two pieces of the longest power of two that fits it.
+  template <index_t Piece>
+  static void by_short_rows(const plane from, const plane to, index_t rows, index_t columns) {
+    if constexpr (Piece > 2) {
+      if (columns < Piece) return by_short_rows<Piece / 2>(from, to, rows, columns);
+    }
+    for (index_t row = 0; row < rows; ++row) {
+      for (const index_t at : {index_t{0}, columns - Piece}) {
+        std::memmove(to.as<std::byte>() + (row * to.row_stride + at) * bytes_of<To>,
+                     from.as<From>() + row * from.row_stride + at, Piece * sizeof(To));
+      }
+    }
+  }
 
   [[gnu::noinline]] static void by_splats(const plane from, const plane to, index_t rows,
                                           index_t columns) {

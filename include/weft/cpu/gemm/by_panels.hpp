@@ -65,7 +65,14 @@ void product_by_panels(product_frame& frame) {
       for (index_t column = 0; column < n.count; column += tile_columns<W>) {
         const tile_runs<W> tiles_of{a.from(0, k.first), sums.from(0, column), m.count, k.count,
                                     part > 0};
-        tiles_of.down_panel(b.from(k.first, column), std::min(tile_columns<W>, n.count - column),
+        const index_t columns = std::min(tile_columns<W>, n.count - column);
+        if constexpr (std::same_as<W, float>) {
+          if (columns <= most_paired_columns && size.m >= 96) {
+            tiles_of.down_paired_panel(b.from(k.first, column), columns, panel_slot.in(memory));
+            continue;
+          }
+        }
+        tiles_of.down_panel(b.from(k.first, column), columns,
                             packs ? panel_slot.in(memory) : nullptr);
       }
     }

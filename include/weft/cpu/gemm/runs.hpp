@@ -1,7 +1,7 @@
 // The two orders in which a product runs its tiles: along a strip of rows, or down a panel.
 #pragma once
 
-#include <weft/cpu/gemm/pack.hpp>
+#include <weft/cpu/gemm/paired_tile.hpp>
 
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {
@@ -55,7 +55,23 @@ struct tile_runs {
     }
   }
 
+  // The same for up to most_paired_columns columns, which are always packed.
+  void down_paired_panel(const plane& b, index_t columns, W* spare) const {
+    if constexpr (most_paired_columns > lanes<W>) {
+      if (columns > lanes<W>) return paired_tiles_down<3>(b, columns, spare);
+    }
+    paired_tiles_down<2>(b, columns, spare);
+  }
+
  private:
+  template <std::size_t Vectors>
+  [[gnu::noinline]] void paired_tiles_down(const plane& b, index_t columns, W* panel) const {
+    paired_tile<W, Vectors>::pack(b, depth, columns, panel);
+    for (index_t row = 0; row < rows; row += tile_rows) {
+      paired_tile<W, Vectors>::multiply(job_at(row, panel), rows - row);
+    }
+  }
+
   WEFT_INLINE tile_job<W> job_at(index_t row, const W* panel, index_t gap = 0) const {
     tile_job<W> job{{},
                     one_segment,
