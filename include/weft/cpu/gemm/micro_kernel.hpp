@@ -132,7 +132,7 @@ template <class W, std::size_t Rows, std::size_t Vectors>
 WEFT_INLINE void multiply_packed(const tile_job<W>& job) {
   const W* b = job.b;
   const index_t pitch = index_t{Vectors} * lanes<W> + (has_wide_panels ? job.b_gap : 0);
-  register_tile<W, Rows, Vectors>::multiply(job, [&b, pitch]() WEFT_INLINE_LAMBDA {
+  register_tile<W, Rows, Vectors>::multiply(job, [&]() WEFT_INLINE_LAMBDA {
     return load_row<Vectors>(std::exchange(b, b + pitch));
   });
 }
