@@ -4,10 +4,9 @@
 #include <algorithm>
 
 #include <weft/base/arithmetic.hpp>
+#include <weft/cpu/machine.hpp>
 
 namespace weft::detail::cpu {
-
-inline constexpr index_t cache_line = 64;
 
 // The middle of the line is whole steps. Each end is cut from `reach` elements that overlap it.
 // Stores that bypass the caches gain only on whole cache lines, so then the middle is those.

@@ -15,6 +15,8 @@
 
 namespace weft::detail::cpu {
 
+inline constexpr index_t cache_line = 64;
+
 // The two numbers that a file starts with; 0 for any that is missing.
 inline std::array<index_t, 2> numbers_in(const char* path) {
   std::FILE* file = std::fopen(path, "r");

@@ -4,6 +4,7 @@
 #include <span>
 
 #include <weft/cpu/convert.hpp>
+#include <weft/cpu/machine.hpp>
 
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {
@@ -132,9 +133,8 @@ template <class W, std::size_t Rows, std::size_t Vectors>
 WEFT_INLINE void multiply_packed(const tile_job<W>& job) {
   const W* b = job.b;
   const index_t pitch = index_t{Vectors} * lanes<W> + (has_wide_panels ? job.b_gap : 0);
-  register_tile<W, Rows, Vectors>::multiply(job, [&]() WEFT_INLINE_LAMBDA {
-    return load_row<Vectors>(std::exchange(b, b + pitch));
-  });
+  register_tile<W, Rows, Vectors>::multiply(
+      job, [&]() WEFT_INLINE_LAMBDA { return load_row<Vectors>(std::exchange(b, b + pitch)); });
 }
 
 template <class W, std::size_t Rows, std::size_t Vectors>

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <weft/cpu/gemm/micro_kernel.hpp>
-#include <weft/cpu/line_ends.hpp>
 #include <weft/cpu/mover.hpp>
 
 namespace weft::detail::cpu {
