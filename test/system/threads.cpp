@@ -53,5 +53,22 @@ TEST_CASE("threads write separate parts of one tensor", "[threads]") {
   CHECK(matches(bytes, reference::full({1001, 4}, 50)));
 }
 
+TEST_CASE("every thread's kernels are counted", "[threads]") {
+  ON_EACH_DEVICE(dev);
+  const int rounds = dev == cpu() ? 20000 : 50;
+  std::vector<tensor<float>> own(4);
+  for (tensor<float>& each : own) each = zeros<float>({16}, dev);
+  const auto work = [rounds](tensor<float> values) {
+    for (int round = 0; round < rounds; ++round) values += 1;
+  };
+  const int64_t before = dev.stats().kernels_launched;
+  {
+    const std::array others{std::jthread(work, own[1]), std::jthread(work, own[2]),
+                            std::jthread(work, own[3])};
+    work(own[0]);
+  }
+  CHECK(dev.stats().kernels_launched - before == 4 * rounds);
+}
+
 }  // namespace
 }  // namespace weft_test

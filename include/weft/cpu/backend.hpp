@@ -24,7 +24,7 @@ class host_backend final : public backend {
 
   void run(pass& work) override {
     work.run_on_cpu(work);
-    kernels_launched.fetch_add(1, std::memory_order_relaxed);
+    kernels_launched.add_one();
   }
 
   std::string describe(pass& work) override {

@@ -27,7 +27,7 @@ inline void store_formula(const node& destination, const formula& code, const fo
                           const leaves& from) {
   if (!is_tracing() &&
       cpu::short_cut::try_to_run(destination, code, from.inputs, from.scalars.data())) {
-    destination.home->kernels_launched.fetch_add(1, std::memory_order_relaxed);
+    destination.home->kernels_launched.add_one();
     return;
   }
   if (code.is_copy()) return evaluate_into(destination, *from.inputs[0], copy);

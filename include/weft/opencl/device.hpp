@@ -206,12 +206,12 @@ class device : public backend {
 
     const std::size_t local = to_size(wanted.group_size);
     const std::size_t global = local * to_size(groups);
-    const bool is_marked = (kernels_launched + 1) % launches_between_marks == 0;
+    const bool is_marked = (kernels_launched.total() + 1) % launches_between_marks == 0;
     compute::event mark;
     status = clEnqueueNDRangeKernel(queue().get(), kernel.handle().get(), 1, nullptr, &global,
                                     &local, 0, nullptr, is_marked ? &mark.get() : nullptr);
     if (status != CL_SUCCESS) return status;
-    ++kernels_launched;
+    kernels_launched.add_one();
     if (is_marked) overdue = std::exchange(driver_->last_mark, std::move(mark));
     return status;
   }

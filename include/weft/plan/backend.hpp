@@ -5,6 +5,7 @@
 #include <string>
 
 #include <weft/base/ref.hpp>
+#include <weft/base/tally.hpp>
 #include <weft/plan/buffer_pool.hpp>
 
 namespace weft::detail {
@@ -39,7 +40,7 @@ class backend : public counted, public buffer_source {
   const properties about;
   buffer_pool pool;
   std::atomic<index_t> programs_built{0};
-  std::atomic<index_t> kernels_launched{0};
+  tally kernels_launched;
 };
 
 }  // namespace weft::detail

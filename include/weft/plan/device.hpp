@@ -49,8 +49,8 @@ class device {
   void trim() const { backend_->pool.trim(); }
 
   device_stats stats() const {
-    return {backend_->programs_built, backend_->kernels_launched, backend_->pool.allocations(),
-            backend_->pool.bytes_in_use()};
+    return {backend_->programs_built, backend_->kernels_launched.total(),
+            backend_->pool.allocations(), backend_->pool.bytes_in_use()};
   }
 
   friend bool operator==(const device& a, const device& b) {
