@@ -150,10 +150,10 @@ class rectangle_copy {
         const From* source = first_source + row + column * source_pitch;
         To* target = first_target + row * target_pitch + column;
         if (fetches_ahead) {
+          // The next lines, or after the last ones their continuation.
+          const From* next = source + (column + 2 * width <= columns ? width * source_pitch : rows);
           WEFT_UNROLL
-          for (index_t i = 0; i < width; ++i) {
-            fetch_ahead(source + (width + i) * source_pitch);
-          }
+          for (index_t i = 0; i < width; ++i) fetch_ahead(next + i * source_pitch);
         }
         square<W> lines;
         WEFT_UNROLL

@@ -210,7 +210,8 @@ class direct_convolution {
         job.depth = joined * chunks[chunk].count;
         job.accumulate = chunk > 0;
         const W* const staged = inputs.first + chunk * chunk_pitch_;
-        multiply_by_panels(job, rows, pitch, [=](index_t row) { return staged + starts[row]; });
+        multiply_by_panels(job, rows, pitch, data_of<W>(*weights_, weight_count_),
+                           [=](index_t row) { return staged + starts[row]; });
         job.b += each.taps() * chunks[chunk].count * pitch;
       }
       weights += format_.size(part, each);

@@ -186,11 +186,12 @@ class winograd_convolution {
     tile_job<W> job{
         {},      one_segment, depth_, data_of<W>(*weights_, slab.first * points * depth_),
         nullptr, slab_width,  false};
+    const W* const weights_end = data_of<W>(*weights_, padded_outputs_ * points * depth_);
     const index_t pitch = pitch_;
     for (index_t point = 0; point < points; ++point) {
       const W* const inputs = inputs_.in(memory) + point * input_point_pitch_;
       job.c = sums_.in(memory) + point * sum_point_pitch_;
-      multiply_by_panels(job, patches, slab.count,
+      multiply_by_panels(job, patches, slab.count, weights_end,
                          [=](index_t row) { return inputs + row * pitch; });
       job.b += slab.count * depth_;
     }

@@ -109,7 +109,7 @@ class product_by_strips {
             strip_of(a.from(0, k.first), m.count, k.count, {row, rows}, staged, memory);
         tile_runs<W>{strip, strip_sums, rows, k.count, k.first > 0}.along_strip(
             panels.panels, n.count, panels.source, panels.unpacked_columns,
-            a.from(row + rows, k.first));
+            a.from(row + rows < m.count ? row + rows : 0, k.first));
         panels.unpacked_columns = 0;
         row += rows;
         if (finishes && (row - band >= band_rows || row == m.count)) {

@@ -24,17 +24,21 @@ class few_rows_product {
       add_rows<8, 1>(plane::of(factors.data(), 0), b.from(k, 0), sums, 1, columns);
     }
     // Two vectors from each of six rows of B fill the registers.
-    for (; k + 6 <= depth; k += 6) add_rows<6, 2>(a.from(0, k), b.from(k, 0), sums, rows, columns);
+    for (; k + 6 <= depth; k += 6) {
+      const index_t ahead = std::min<index_t>(6, depth - k - 6);
+      add_rows<6, 2>(a.from(0, k), b.from(k, 0), sums, rows, columns, ahead);
+    }
     for (; k < depth; ++k) add_rows<1, 1>(a.from(0, k), b.from(k, 0), sums, rows, columns);
   }
 
  private:
+  // B is fetched `ahead` rows further down.
   template <index_t Depth, index_t Vectors>
   WEFT_INLINE static void add_rows(const plane a, const plane b, const plane sums, index_t rows,
-                                   index_t columns) {
+                                   index_t columns, index_t ahead = 0) {
     index_t column = 0;
     for (; column + Vectors * lanes<W> <= columns; column += Vectors * lanes<W>)
-      add_vectors<Depth, Vectors>(a, b, sums, rows, column);
+      add_vectors<Depth, Vectors>(a, b, sums, rows, column, ahead);
     if (Vectors > 1 && column + lanes<W> <= columns)
       add_vectors<Depth, 1>(a, b, sums, rows, std::exchange(column, column + lanes<W>));
     for (; column < columns; ++column) {
@@ -51,13 +55,13 @@ class few_rows_product {
 
   template <index_t Depth, std::size_t Vectors>
   WEFT_INLINE static void add_vectors(const plane& a, const plane& b, const plane& sums,
-                                      index_t rows, index_t column) {
+                                      index_t rows, index_t column, index_t ahead = 0) {
     std::array<std::array<batch<W>, Vectors>, Depth> right;
     WEFT_UNROLL
     for (index_t k = 0; k < Depth; ++k) {
       right[to_size(k)] = load_row<Vectors>(b.as<T>() + k * b.row_stride + column);
       // One row is too quick for the hint to pay.
-      if (Vectors > 1) __builtin_prefetch(b.as<T>() + (k + Depth) * b.row_stride + column, 0, 2);
+      if (Vectors > 1) __builtin_prefetch(b.as<T>() + (k + ahead) * b.row_stride + column, 0, 2);
     }
     const W* left = a.as<W>();
     W* place = sums.as<W>() + column;

@@ -148,8 +148,10 @@ template <class T>
 [[gnu::noinline]] void packing_micro_kernel(const tile_job<working<T>>& job, const T* b,
                                             index_t b_pitch, working<T>* panel) {
   using W = working<T>;
-  register_tile<W, tile_rows, tile_vectors>::multiply(job, [&]() WEFT_INLINE_LAMBDA {
-    __builtin_prefetch(b + 8 * b_pitch);
+  const tile_job<W> held = job;  // or its pointers would be loaded again after every store
+  const T* const last_row = b + (job.depth - 1) * b_pitch;
+  register_tile<W, tile_rows, tile_vectors>::multiply(held, [&]() WEFT_INLINE_LAMBDA {
+    __builtin_prefetch(std::min(b + 8 * b_pitch, last_row));
     const auto row = load_row<tile_vectors>(std::exchange(b, b + b_pitch));
     WEFT_UNROLL
     for (const batch<W>& values : row) store(std::exchange(panel, panel + lanes<W>), values);

@@ -25,11 +25,12 @@ void pack_rows(const T* from, index_t pitch, index_t depth, index_t columns, ind
   constexpr index_t rows_at_once = 8;
   for (index_t first = 0; first < depth; first += rows_at_once) {
     const index_t end = std::min(first + rows_at_once, depth);
+    const index_t ahead = std::min(rows_at_once, depth - end) * pitch;
     for (index_t column = 0; column < columns; column += width) {
       for (index_t at = 0; at < width; at += lanes<W>) {
         for (index_t row = first; row < end; ++row) {
           const T* source = from + row * pitch + column + at;
-          __builtin_prefetch(source + rows_at_once * pitch);
+          __builtin_prefetch(source + ahead);
           store(to + column * depth + row * width + at, load_widened(source));
         }
       }
@@ -64,10 +65,11 @@ void pack_panels(const plane& from, index_t depth, index_t columns, W* to) {
 }
 
 // Runs `job` over `rows` by `columns` sums, with row_of(i) as row i of A. It takes one panel at a
-// time for all rows, and meanwhile fetches the next, so the panels may come from far away.
+// time for all rows, and meanwhile fetches the next, so the panels may come from far away. They
+// and those that follow them stop at `panels_end`.
 template <class W, class RowOf>
 WEFT_INLINE void multiply_by_panels(tile_job<W> job, index_t rows, index_t columns,
-                                    const RowOf& row_of) {
+                                    const W* panels_end, const RowOf& row_of) {
   const index_t panel_size =
       job.depth * static_cast<index_t>(job.segments.size()) * tile_columns<W>;
   const index_t fetch_each =
@@ -81,12 +83,11 @@ WEFT_INLINE void multiply_by_panels(tile_job<W> job, index_t rows, index_t colum
       height = strip_height(rows - row);
       WEFT_UNROLL
       for (index_t i = 0; i < tile_rows; ++i) job.a[to_size(i)] = row_of(row + i);
-      job.upcoming = row_of(std::min(row + tile_rows, rows - 1));
+      job.upcoming = row_of(row + 2 * tile_rows <= rows ? row + tile_rows : 0);
       job.c = sums + row * job.c_pitch + column;
-      for (index_t at = 0; at < fetch_each; at += 64 / bytes_of<W>) {
-        __builtin_prefetch(upcoming + at, 0, 2);
-      }
-      upcoming += fetch_each;
+      const index_t count = std::min(fetch_each, panels_end - upcoming);
+      for (index_t at = 0; at < count; at += cache_line / bytes_of<W>) fetch_ahead(upcoming + at);
+      upcoming += count;
       multiply_tile(job, height, width);
     }
   }

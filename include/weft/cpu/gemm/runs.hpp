@@ -128,8 +128,9 @@ struct tile_runs {
     constexpr index_t lines = ceil_div(tile_columns<W> * bytes_of<W>, cache_line);
     for (index_t tile = 0; tile < tiles; ++tile) {
       const bool fetches_b = tile < lines;
+      const W* const next_a = tile + 1 < tiles ? job.a[0] + a_step : a.as<W>();
       job.upcoming = fetches_b ? next_b.from(0, (tile + 1) * tile_columns<W> / lines - 1).data
-                               : static_cast<const void*>(job.a[0] + a_step);
+                               : static_cast<const void*>(next_a);
       job.upcoming_step =
           fetches_b ? next_b.row_stride * size_of(next_b.type) : tile_rows * bytes_of<W>;
       multiply_packed<W, tile_rows, tile_vectors>(job);
