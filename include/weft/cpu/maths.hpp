@@ -35,11 +35,10 @@ using bit_lanes = builtin<std::conditional_t<is_single<W>, std::uint32_t, std::u
 template <class W>
 inline constexpr int fraction_bits = std::numeric_limits<W>::digits - 1;
 
-// The low bits of a small whole number plus `Offset`, in two's complement.
-template <index_t Offset, class W>
-WEFT_INLINE bit_lanes<W> low_bits(const batch<W>& whole) {
-  constexpr auto shifter = static_cast<W>((index_t{3} << (fraction_bits<W> - 1)) + Offset);
-  return same_bits<bit_lanes<W>>(whole + batch<W>(shifter));
+// Added to a small number, it leaves that number, rounded and plus `offset`, in the sum's low bits.
+template <class W>
+constexpr W shifter_for(index_t offset) {
+  return static_cast<W>((index_t{3} << (fraction_bits<W> - 1)) + offset);
 }
 
 // Replaces the marked lanes with function(lane).
@@ -59,33 +58,53 @@ WEFT_INLINE batch<W> limited(const batch<W>& x, W lowest, W highest) {
   return at_most(at_least(x, lowest), highest);
 }
 
-// e^x as `fraction` times 2 to the power of `twos`.
+// e^x as fraction() times a power of two.
 template <class W>
-struct split_exponential {
-  static constexpr index_t bias = std::numeric_limits<W>::max_exponent - 1;
+class split_exponential {
+  using vector = batch<W>;
 
-  WEFT_INLINE explicit split_exponential(const batch<W>& x)
-      : twos(xsimd::nearbyint(x * batch<W>(std::numbers::log2e_v<W>))) {
-    using vector = batch<W>;
+ public:
+  static constexpr index_t bias = std::numeric_limits<W>::max_exponent - 1;
+  static constexpr W log2 = std::numbers::ln2_v<W>;
+
+  split_exponential() = default;
+
+  WEFT_INLINE explicit split_exponential(const vector& x) {
     constexpr auto log2_high = static_cast<W>(is_single<W> ? 0x1.62ep-1 : 0x1.62e42feep-1);
     constexpr auto log2_low =
         static_cast<W>(is_single<W> ? 0x1.0bfbe8e7bcd5ep-15 : 0x1.a39ef35793c76p-33);
-    const vector r =
-        multiply_add(twos, vector(-log2_low), multiply_add(twos, vector(-log2_high), x));
+    // Adding the shifter rounds. -ffast-math must not see that it is taken off again.
+    const vector shifter(shifter_for<W>(bias));
+    shifted_ = opaque(multiply_add(x, vector(std::numbers::log2e_v<W>), shifter));
+    const vector twos = opaque(shifted_ - shifter);
+    rest_ = multiply_add(twos, vector(-log2_low), multiply_add(twos, vector(-log2_high), x));
+  }
+
+  WEFT_INLINE vector fraction() const {
     if constexpr (is_single<W>) {
       // A minimax fit, 3e-9 off, summed in pairs to shorten the chain of operations.
-      const vector square = r * r;
-      const vector low = multiply_add(r, vector(0.1666652F), vector(0.49999994F));
-      const vector high = multiply_add(square, vector(0.0013814467F),
-                                       multiply_add(r, vector(0.008368781F), vector(0.041668393F)));
-      fraction = multiply_add(multiply_add(high, square, low), square, r) + vector(1);
+      const vector square = rest_ * rest_;
+      const vector low = multiply_add(rest_, vector(0.1666652F), vector(0.49999994F));
+      const vector high =
+          multiply_add(square, vector(0.0013814467F),
+                       multiply_add(rest_, vector(0.008368781F), vector(0.041668393F)));
+      return multiply_add(multiply_add(high, square, low), square, rest_) + vector(1);
     } else {
-      fraction = factorial_series<0, 1, 13>(r);
+      return factorial_series<0, 1, 13>(rest_);
     }
   }
 
-  batch<W> twos;
-  batch<W> fraction;
+  // Its low bits are the power plus `bias`.
+  WEFT_INLINE bit_lanes<W> biased_power() const { return same_bits<bit_lanes<W>>(shifted_); }
+
+  // For biased powers from 0, which gives 0, to the one that gives infinity.
+  WEFT_INLINE vector joined() const {
+    return fraction() * same_bits<vector>(biased_power() << fraction_bits<W>);
+  }
+
+ private:
+  vector shifted_;
+  vector rest_;
 };
 
 template <class W>
@@ -93,21 +112,34 @@ WEFT_INLINE batch<W> exponential(const batch<W>& x) {
   constexpr W reach = is_single<W> ? 120 : 800;  // past both overflow and underflow
   const split_exponential<W> parts(limited(x, -reach, reach));
   // The power of two comes in two halves, each of which is a normal number.
-  const bit_lanes<W> both = low_bits<2 * split_exponential<W>::bias>(parts.twos);
+  const bit_lanes<W> both = parts.biased_power() + unsigned{split_exponential<W>::bias};
   const auto first = same_bits<batch<W>>(both >> 1 << fraction_bits<W>);
   const auto second = same_bits<batch<W>>((both - (both >> 1)) << fraction_bits<W>);
-  return parts.fraction * first * second;
+  return parts.fraction() * first * second;
 }
 
 // For terms of a sum that is at least 1: subnormal results are 0, and the very largest infinite.
 template <class W>
 WEFT_INLINE batch<W> exponential_term(const batch<W>& x) {
-  constexpr index_t bias = split_exponential<W>::bias;
-  constexpr W log2 = std::numbers::ln2_v<W>;
+  using parts = split_exponential<W>;
   // Under -ffast-math a division by infinity gives NaN, so there the result stays finite.
-  constexpr W most_twos = __FINITE_MATH_ONLY__ != 0 ? bias - 2 : bias + 1;
-  const split_exponential<W> parts(limited(x, -W{bias} * log2, most_twos * log2));
-  return parts.fraction * same_bits<batch<W>>(low_bits<bias>(parts.twos) << fraction_bits<W>);
+  constexpr W most_twos = __FINITE_MATH_ONLY__ != 0 ? parts::bias - 2 : parts::bias + 1;
+  return parts(limited(x, -W{parts::bias} * parts::log2, most_twos * parts::log2)).joined();
+}
+
+// The same for `Count` vectors x(i), none of them positive. They go a stage at a time, since one
+// exponential is a longer chain of operations than a core can look past.
+template <class W, std::size_t Count, class Vectors>
+WEFT_INLINE std::array<batch<W>, Count> exponential_terms(const Vectors& x) {
+  using parts = split_exponential<W>;
+  std::array<parts, Count> split;
+  std::array<batch<W>, Count> terms;
+  WEFT_UNROLL
+  for (std::size_t i = 0; i < Count; ++i)
+    split[i] = parts(at_least(x(static_cast<index_t>(i)), -W{parts::bias} * parts::log2));
+  WEFT_UNROLL
+  for (std::size_t i = 0; i < Count; ++i) terms[i] = split[i].joined();
+  return terms;
 }
 
 // sin(x + QuarterTurns * pi / 2).
@@ -130,7 +162,7 @@ WEFT_INLINE batch<W> sine(const batch<W>& x) {
   const vector negative_square = -(rest * rest);
   const auto near_sine = to_builtin(rest * factorial_series<1, 2, degree>(negative_square));
   const auto near_cosine = to_builtin(factorial_series<0, 2, degree + 1>(negative_square));
-  const bit_lanes<W> quadrant = low_bits<QuarterTurns>(quarters);
+  const auto quadrant = same_bits<bit_lanes<W>>(quarters + vector(shifter_for<W>(QuarterTurns)));
   const auto unsigned_result =
       same_bits<bit_lanes<W>>((quadrant & 1U) == 0 ? near_sine : near_cosine);
   const auto result = same_bits<vector>(unsigned_result ^ (quadrant >> 1 << (8 * sizeof(W) - 1)));

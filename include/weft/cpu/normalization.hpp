@@ -18,7 +18,7 @@ class normalization_kernel {
  private:
   using vector = batch<W>;
   using sums = folding<W, Method == normalizer::l2 ? reducer::sum_square : reducer::sum>;
-  using maxima = folding<W, reducer::max>;
+  using maxima = folding<W, reducer::max, false>;  // a NaN spreads through the sum
 
   explicit normalization_kernel(pass& work)
       : size_(arrange_sweep(work)),
@@ -34,8 +34,8 @@ class normalization_kernel {
     const bool writes_in_place = output_.writes_in_place(column_axis);
     output_.bypass_caches_if_large();
     streams_ = writes_in_place && output_.bypasses_caches();
-    const bool needs_buffer =
-        Method == normalizer::softmax || !writes_in_place || !input_.reads_in_place(column_axis);
+    const bool reads_in_place = input_.reads_in_place(column_axis);
+    const bool needs_buffer = Method == normalizer::softmax || !writes_in_place || !reads_in_place;
     const double time =
         static_cast<double>(size_.lines * size_.length) * (Method == normalizer::l2 ? 0.2 : 0.8);
     // Across lines, wide tiles keep the reads long. Without a buffer they may spill to the next
@@ -60,7 +60,8 @@ class normalization_kernel {
       const plane to = writes_in_place ? locate(output_.first_operand(), area) : buffered;
       if (along) {
         for (index_t line = 0; line < lines; ++line) {
-          normalize_line(from.from(line, 0).as<W>(), from.row_stride,
+          const bool has_next = reads_in_place && (line + 1 < lines || tile + 1 < tiles.count());
+          normalize_line(from.from(line, 0).as<W>(), has_next ? from.row_stride : 0,
                          buffered.from(line, 0).as<W>(), to.from(line, 0).as<W>());
         }
       } else {
@@ -80,6 +81,28 @@ class normalization_kernel {
     });
   }
 
+  // to[i] = exp(from[i] - highest(i)). Memory would be idle meanwhile, so `upcoming` is fetched.
+  template <class Highest>
+  WEFT_INLINE static void exponentiate(const W* from, W* to, index_t count, const W* upcoming,
+                                       const Highest& highest) {
+    constexpr index_t together = 6;
+    constexpr index_t step = together * lanes<W>;
+    index_t done = 0;
+    // A whole vector or more is left for the end, since a part of one is slow.
+    for (; count - done >= step + lanes<W>; done += step) {
+      fetch_ahead<step>(upcoming + done);
+      const auto exponent = [&](index_t i) WEFT_INLINE_LAMBDA {
+        return load(from + done + i * lanes<W>) - highest(done + i * lanes<W>);
+      };
+      store_vectors(to + done, exponential_terms<W, together>(exponent), false);
+    }
+    transform(from + done, to + done, count - done, false,
+              [&](const vector& x, index_t at) WEFT_INLINE_LAMBDA {
+                fetch_ahead(upcoming + done + at);
+                return exponential_term(x - highest(done + at));
+              });
+  }
+
   WEFT_INLINE vector scale_for(const vector& total) const {
     if constexpr (Method == normalizer::l2) {
       return vector(1) / xsimd::sqrt(larger(total, vector(epsilon_)));
@@ -88,16 +111,13 @@ class normalization_kernel {
   }
 
   // `powers` is where a softmax keeps its exponentials.
-  void normalize_line(const W* from, index_t pitch, W* powers, W* to) const {
+  void normalize_line(const W* from, index_t to_next_line, W* powers, W* to) const {
     const index_t count = size_.length;
     // Memory would be idle during the passes over a line that is in a cache.
-    const W* const next_line = from + pitch;
+    const W* const next_line = from + to_next_line;
     if constexpr (Method == normalizer::softmax) {
       const vector highest(maxima::long_line(from, count));
-      transform(from, powers, count, false, [&](const vector& x, index_t at) WEFT_INLINE_LAMBDA {
-        fetch_ahead(next_line + at);
-        return exponential_term(x - highest);
-      });
+      exponentiate(from, powers, count, next_line, [&](index_t) { return highest; });
       from = powers;
     }
     const vector scale = scale_for(vector(sums::long_line(from, count)));
@@ -110,30 +130,23 @@ class normalization_kernel {
   void normalize_columns(plane from, const plane& powers, const plane& to, index_t columns,
                          W* partials) const {
     const index_t rows = size_.length;
-    // `change` also gets the row's continuation in the next tile.
-    const auto transform_rows = [&](const plane& target, bool bypasses_caches, const auto& change) {
-      for (index_t row = 0; row < rows; ++row) {
-        const W* const values = from.from(row, 0).as<W>();
-        transform(values, target.from(row, 0).as<W>(), columns, bypasses_caches,
-                  [&](const vector& x, index_t at)
-                      WEFT_INLINE_LAMBDA { return change(x, at, values + columns); });
-      }
-    };
     if constexpr (Method == normalizer::softmax) {
       const W* highest = maxima::long_rows(from.as<W>(), from.row_stride, rows, columns, partials);
-      transform_rows(powers, false,
-                     [=](const vector& x, index_t at, const W* next) WEFT_INLINE_LAMBDA {
-                       fetch_ahead(next + at);
-                       return exponential_term(x - load(highest + at));
-                     });
+      for (index_t row = 0; row < rows; ++row) {
+        const W* const values = from.from(row, 0).as<W>();
+        exponentiate(values, powers.from(row, 0).as<W>(), columns, values + columns,
+                     [=](index_t at) { return load(highest + at); });
+      }
       from = powers;
     }
     W* scales = sums::long_rows(from.as<W>(), from.row_stride, rows, columns, partials);
     for (index_t at = 0; at < columns; at += lanes<W>) {
       store(scales + at, scale_for(load(scales + at)));
     }
-    transform_rows(to, streams_,
-                   [=](const vector& x, index_t at, const W*) { return x * load(scales + at); });
+    for (index_t row = 0; row < rows; ++row) {
+      transform(from.from(row, 0).as<W>(), to.from(row, 0).as<W>(), columns, streams_,
+                [=](const vector& x, index_t at) { return x * load(scales + at); });
+    }
   }
 
   sweep_geometry size_;

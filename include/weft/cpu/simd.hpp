@@ -94,6 +94,10 @@ template <class W>
 WEFT_INLINE batch<W> opaque(batch<W> value) {
 #if defined(__x86_64__)
   asm("" : "+v"(value.data));
+#elif defined(__aarch64__)
+  asm("" : "+w"(value.data));
+#else
+  asm("" : "+m"(value));
 #endif
   return value;
 }
@@ -126,8 +130,9 @@ WEFT_INLINE batch<W> keep_last(const batch<W>& value, index_t count, W rest) {
   return xsimd::select(load(lane_numbers.data()) < first_kept, batch<W>(rest), value);
 }
 
-// Starts to fetch `Count` elements from memory; they need not exist. They go to the second-level
-// cache, since the first can await too few lines to keep memory busy.
+// Starts to fetch `Count` elements from memory. They go to the second-level cache, since the first
+// can await too few lines to keep memory busy. They need not exist, but a loop should not run far
+// past its data: every hint to an unmapped page walks the page tables, which can take 150 cycles.
 template <index_t Count = 1, class T>
 WEFT_INLINE void fetch_ahead(const T* from) {
   WEFT_UNROLL

@@ -10,7 +10,8 @@
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {
 
-template <class W, reducer How>
+// A maximum is quicker without `KeepsNaN`.
+template <class W, reducer How, bool KeepsNaN = true>
 struct folding {
   using limits = std::numeric_limits<W>;
   using vector = batch<W>;
@@ -28,7 +29,7 @@ struct folding {
   WEFT_INLINE static vector combine(const vector& a, const vector& b) {
     if constexpr (How == reducer::product) return multiply(a, b);
     if constexpr (How == reducer::min) return smaller(a, b);
-    if constexpr (How == reducer::max) return larger(a, b);
+    if constexpr (How == reducer::max) return KeepsNaN ? larger(a, b) : xsimd::max(a, b);
     return a + b;
   }
 
