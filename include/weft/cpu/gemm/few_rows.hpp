@@ -21,7 +21,7 @@ class few_rows_product {
       // A copy, which can stay in registers.
       std::array<W, 8> factors;
       std::copy_n(a.as<W>() + k, 8, factors.begin());
-      add_rows<8, 1>(plane::of(factors.data(), 0), b.from(k, 0), sums, 1, columns);
+      add_rows<8, 2, true>(plane::of(factors.data(), 0), b.from(k, 0), sums, 1, columns);
     }
     // Two vectors from each of six rows of B fill the registers.
     for (; k + 6 <= depth; k += 6) {
@@ -33,14 +33,14 @@ class few_rows_product {
 
  private:
   // B is fetched `ahead` rows further down.
-  template <index_t Depth, index_t Vectors>
+  template <index_t Depth, index_t Vectors, bool OneRow = false>
   WEFT_INLINE static void add_rows(const plane a, const plane b, const plane sums, index_t rows,
                                    index_t columns, index_t ahead = 0) {
     index_t column = 0;
     for (; column + Vectors * lanes<W> <= columns; column += Vectors * lanes<W>)
-      add_vectors<Depth, Vectors>(a, b, sums, rows, column, ahead);
+      add_vectors<Depth, Vectors, OneRow>(a, b, sums, rows, column, ahead);
     if (Vectors > 1 && column + lanes<W> <= columns)
-      add_vectors<Depth, 1>(a, b, sums, rows, std::exchange(column, column + lanes<W>));
+      add_vectors<Depth, 1, OneRow>(a, b, sums, rows, std::exchange(column, column + lanes<W>));
     for (; column < columns; ++column) {
       for (index_t row = 0; row < rows; ++row) {
         W sum = 0;
@@ -53,15 +53,17 @@ class few_rows_product {
     }
   }
 
-  template <index_t Depth, std::size_t Vectors>
+  // One row loads B as it goes, so that widening overlaps the arithmetic. It is too quick for a
+  // prefetch to pay.
+  template <index_t Depth, std::size_t Vectors, bool OneRow>
   WEFT_INLINE static void add_vectors(const plane& a, const plane& b, const plane& sums,
                                       index_t rows, index_t column, index_t ahead = 0) {
+    const auto row_of_b = [&](index_t k) { return b.as<T>() + k * b.row_stride + column; };
     std::array<std::array<batch<W>, Vectors>, Depth> right;
     WEFT_UNROLL
-    for (index_t k = 0; k < Depth; ++k) {
-      right[to_size(k)] = load_row<Vectors>(b.as<T>() + k * b.row_stride + column);
-      // One row is too quick for the hint to pay.
-      if (Vectors > 1) __builtin_prefetch(b.as<T>() + (k + ahead) * b.row_stride + column, 0, 2);
+    for (index_t k = 0; k < (OneRow ? 0 : Depth); ++k) {
+      right[to_size(k)] = load_row<Vectors>(row_of_b(k));
+      if (Vectors > 1) fetch_ahead(row_of_b(k + ahead));
     }
     const W* left = a.as<W>();
     W* place = sums.as<W>() + column;
@@ -70,6 +72,7 @@ class few_rows_product {
       WEFT_UNROLL
       for (std::size_t k = 0; k < right.size(); ++k) {
         const batch<W> factor(left[k]);
+        if (OneRow) right[k] = load_row<Vectors>(row_of_b(static_cast<index_t>(k)));
         WEFT_UNROLL
         for (std::size_t v = 0; v < Vectors; ++v) {
           totals[v] = k == 0 ? factor * right[k][v] : multiply_add(factor, right[k][v], totals[v]);
