@@ -46,17 +46,19 @@ TEST_CASE("softmax survives large and masked values", "[softmax]") {
 TEST_CASE("a NaN, a peak or a mask anywhere in a long line reaches its softmax", "[softmax]") {
   ON_EACH_DEVICE(dev);
   constexpr int length = 131;
-  const double odd_one = GENERATE(nan, 1e4, -inf);
-  const double others = std::isnan(odd_one) ? nan : odd_one > 0 ? 0 : 1.0 / (length - 1);
-  std::vector<double> values(std::size_t{length} * length, 0);
-  std::vector<double> expected(values.size(), others);
-  for (std::size_t at = 0; at < values.size(); at += length + 1) {
-    values[at] = odd_one;
-    expected[at] = std::isnan(odd_one) ? nan : odd_one > 0 ? 1 : 0;
+  for (const double odd_one : {nan, 1e4, -inf}) {
+    CAPTURE(odd_one);
+    const double others = std::isnan(odd_one) ? nan : odd_one > 0 ? 0 : 1.0 / (length - 1);
+    std::vector<double> values(std::size_t{length} * length, 0);
+    std::vector<double> expected(values.size(), others);
+    for (std::size_t at = 0; at < values.size(); at += length + 1) {
+      values[at] = odd_one;
+      expected[at] = std::isnan(odd_one) ? nan : odd_one > 0 ? 1 : 0;
+    }
+    const auto x = make({length, length}, values, dev);
+    CHECK(agrees(softmax(x, 0), expected, 1e-6));
+    CHECK(agrees(softmax(x, 1), expected, 1e-6));
   }
-  const auto x = make({length, length}, values, dev);
-  CHECK(agrees(softmax(x, 0), expected, 1e-6));
-  CHECK(agrees(softmax(x, 1), expected, 1e-6));
 }
 
 }  // namespace
