@@ -30,7 +30,11 @@ add_example(search pick_device nlohmann_json::nlohmann_json)
 add_example(unet pick_device nlohmann_json::nlohmann_json)
 add_example(devices weft::weft)
 add_example(own_kernel weft::weft)
-add_example(mpi_shards weft::weft MPI::MPI_CXX)
+if(MPI_CXX_FOUND)  # CMake 3.25 defines the target even where there is no MPI
+  add_example(mpi_shards weft::weft MPI::MPI_CXX)
+else()
+  message(STATUS "The example mpi_shards is left out: it needs MPI")
+endif()
 
 if(STB_INCLUDE_DIR AND PNG_FOUND AND nlohmann_json_FOUND)
   add_subdirectory(upscale upscale.build)  # the program has the name upscale
