@@ -102,6 +102,19 @@ TEST_CASE("axes picks what is scaled", "[resize]") {
   CHECK(resize(picture.unsqueeze(0), 5, {.axes = 3}).shape() == ints{1, 1, 2, 5});
 }
 
+TEST_CASE("two sizes do not guess the axes of a picture", "[resize][field][messages]") {
+  CHECK_FAILS(resize(zeros<float>({480, 640, 3}), {224, 224}), "shape_error: resize",
+              ".axes = {0, 1}", ".axes = {1, 2}");
+  CHECK_FAILS(rescale(zeros<uint8_t>({2, 16, 16, 4}), {2, 2}, like::pytorch_bicubic),
+              "shape_error: rescale", ".axes = {1, 2}", ".axes = {2, 3}");
+  CHECK(resize(zeros<float>({16, 16, 4}), {8, 8}, {.axes = {1, 2}}).shape() == ints{16, 8, 8});
+  CHECK(resize(zeros<float>({16, 16, 4}), {8, 8, 8}).shape() == ints{8, 8, 8});
+  CHECK(resize(zeros<float>({16, 16, 4}), 8).shape() == ints{16, 16, 8});
+  for (const ints& shape : {ints{15, 16, 4}, {16, 15, 4}, {16, 16, 5}, {1, 16, 16, 4}}) {
+    CHECK(resize(zeros<float>(shape), {8, 9}).shape()[-1] == 9);
+  }
+}
+
 TEST_CASE("resize and rescale check their sizes and options", "[resize][messages]") {
   const auto x = ramp({1, 1, 2, 2});
   CHECK_FAILS(resize(x, 4), "shape_error: resize", "ambiguous");

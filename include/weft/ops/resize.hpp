@@ -9,8 +9,15 @@
 namespace weft {
 namespace detail {
 
+// Height, width and channels, or a batch of such pictures in bytes. Floating batches are left
+// alone, since a network's deep layers are that narrow.
+inline bool looks_channels_last(const ints& shape, dtype type) {
+  const bool has_its_rank = shape.size() == 3 || (shape.size() == 4 && size_of(type) == 1);
+  return has_its_rank && shape[-1] <= 4 && shape[-2] >= 16 && shape[-3] >= 16;
+}
+
 // `count` sizes or factors were given.
-inline ints scaled_axes(const char* operation, const ints& shape, index_t count,
+inline ints scaled_axes(const char* operation, const ints& shape, dtype type, index_t count,
                         const resize_options& options) {
   if (count < 1 || count > std::min(max_resampled_axes, rank_of(shape))) {
     fail<shape_error>({operation, ": got ", count,
@@ -30,6 +37,13 @@ inline ints scaled_axes(const char* operation, const ints& shape, index_t count,
     fail<shape_error>({operation, ": one value is ambiguous for input ", shape,
                        ": give one for each axis to scale, or name the axis with .axes"});
   }
+  if (count == 2 && looks_channels_last(shape, type)) {
+    const int last = rank_of(shape) - 1;
+    fail<shape_error>({operation, ": two values are ambiguous for input ", shape,
+                       ": give .axes = {", last - 2, ", ", last - 1,
+                       "} if its channels come last, or .axes = {", last - 1, ", ", last,
+                       "} to scale its last two axes"});
+  }
   ints axes = all_axes(static_cast<int>(count));
   for (index_t& axis : axes) axis += rank_of(shape) - count;
   return axes;
@@ -41,8 +55,8 @@ inline ints scaled_axes(const char* operation, const ints& shape, index_t count,
                                                std::span<const double> factors,
                                                const resize_options& options, cpu_kernel kernel) {
   const ints from = input->shape();
-  const ints axes =
-      scaled_axes(operation, from, static_cast<index_t>(sizes.size() + factors.size()), options);
+  const ints axes = scaled_axes(operation, from, type,
+                                static_cast<index_t>(sizes.size() + factors.size()), options);
   for (const double factor : factors) {
     const double size = std::floor(static_cast<double>(from[axes[sizes.size()]]) * factor);
     if (!(factor > 0 && size <= static_cast<double>(max_elements))) {
@@ -80,7 +94,7 @@ inline namespace WEFT_ISA {
 template <class T>
 lazy<T> scale_and_clip(const char* operation, lazy<float> values, const ints& sizes,
                        std::span<const double> factors, resize_options options) {
-  const ints axes = scaled_axes(operation, values.shape(),
+  const ints axes = scaled_axes(operation, values.shape(), dtype_of<T>,
                                 static_cast<index_t>(sizes.size() + factors.size()), options);
   for (int axis = values.rank(); axis-- > 0;) {
     const std::size_t i = to_size(std::find(axes.begin(), axes.end(), axis) - axes.begin());
