@@ -35,6 +35,13 @@ class recycler {
     ::operator delete(block);
   }
 
+  // Frees the calling thread's spare blocks.
+  static void trim() noexcept {
+    for (bin& spare : shelf().bins) {
+      while (spare.count > 0) ::operator delete(spare.blocks[--spare.count]);
+    }
+  }
+
  private:
   static constexpr std::size_t smallest = 64;
   static constexpr std::size_t largest = 16384;
@@ -54,9 +61,7 @@ class recycler {
   struct closer {
     ~closer() {
       shelf().room = 0;
-      for (bin& spare : shelf().bins) {
-        while (spare.count > 0) ::operator delete(spare.blocks[--spare.count]);
-      }
+      trim();
     }
   };
 
@@ -105,5 +110,11 @@ class list : public std::vector<T, recycling_allocator<T>> {
   T& operator[](index_t position) { return base::data()[position]; }
   const T& operator[](index_t position) const { return base::data()[position]; }
 };
+
+// The memory that some lists take up.
+template <class... T>
+index_t bytes_in(const list<T>&... lists) {
+  return (... + (static_cast<index_t>(lists.capacity()) * bytes_of<T>));
+}
 
 }  // namespace weft::detail

@@ -28,7 +28,7 @@ class resampling_kernel {
   explicit resampling_kernel(resampling_frame& frame) : frame_(frame) {
     if (frame.line_table == nullptr) return;
     const bool may_permute = choose_whether(true);
-    filter_ = frame.line_table->derived.get<filter>(
+    filter_ = frame.line_table->derived<filter>(
         cache_key().add({frame.channels, may_permute ? 1 : 0}),
         [&] { return make_ref<filter>(*frame.line_table, frame.channels, may_permute); });
     filters_first_ = frame.row_taps <= most_lines && choose_whether(frame.adds_rows(), 2);

@@ -18,13 +18,12 @@ class queue_backend : public device {
   void run(pass& work) override {
     check_not_forked("eval");
     const signature pass(*this, work);
-    replay_table* const elsewhere = replays_with_constants(work);
-    replay_table& replays = elsewhere != nullptr ? *elsewhere : replays_;
-    const auto [known, is_worth_logging] = replays.look_up(pass);
+    const ref<replay_table> replays = replays_for(*this, work);
+    const auto [known, is_worth_logging] = replays->look_up(pass);
     if (known) return known->run(*this, pass);
     launch_log log;
     run_afresh(work, is_worth_logging ? &log : nullptr);
-    if (is_worth_logging) replays.remember(pass, std::move(log));
+    if (is_worth_logging) replays->remember(pass, std::move(log));
   }
 
   std::string describe(pass& work) override {
@@ -61,8 +60,6 @@ class queue_backend : public device {
       default: return run_elementwise(on, work);
     }
   }
-
-  replay_table replays_{10};
 };
 
 }  // namespace weft::detail::opencl

@@ -5,8 +5,9 @@
 #include <span>
 
 #include <weft/base/dtype.hpp>
-#include <weft/base/list.hpp>
+#include <weft/base/ref.hpp>
 #include <weft/opencl/api.hpp>
+#include <weft/opencl/fork.hpp>
 
 namespace weft::detail::opencl {
 
@@ -16,9 +17,15 @@ struct kernel_arguments {
 };
 
 // Not thread-safe.
-class built_kernel {
+class built_kernel : public counted {
  public:
   explicit built_kernel(compute::kernel built) : kernel_(std::move(built)) {}
+  ~built_kernel() override {
+    if (!may_call_driver()) kernel_.get() = nullptr;
+  }
+
+  // Drivers do not tell. A cache counts the source, which is its key.
+  static index_t bytes() { return 0; }
 
   const compute::kernel& handle() const { return kernel_; }
 

@@ -19,13 +19,6 @@ struct group_too_large : device_error {
   using device_error::device_error;
 };
 
-// Set once exit() is under way, when the driver may be gone.
-inline std::atomic<bool> is_exiting{false};
-
-inline bool may_call_driver() {
-  return !is_forked_child && !is_exiting;
-}
-
 inline void release_buffer(cl_mem buffer) noexcept {
   if (may_call_driver()) clReleaseMemObject(buffer);
 }
@@ -39,7 +32,7 @@ class device : public backend {
   explicit device(const compute::command_queue& queue)
       : backend(properties_of(queue.get_device())),
         limits(limits_of(queue.get_device())),
-        driver_(std::make_unique<driver_objects>(queue, limits, programs_built)),
+        driver_(std::make_unique<driver_objects>(queue, limits, *this)),
         group_limit_(limits.group_size) {}
 
   ~device() override {
@@ -62,11 +55,13 @@ class device : public backend {
 
   bool may_use_ptx() const { return limits.nvidia_capability > 0 && level_cap() > portable_level; }
 
-  // Built on first use. It lives as long as the device.
-  built_kernel& kernel_for(const recipe& wanted) {
+  // Built on first use.
+  ref<built_kernel> kernel_for(const recipe& wanted) {
     check_not_forked(wanted.name);
     return driver_->programs.kernel_for(wanted);
   }
+
+  const cache& programs() const { return driver_->programs.kept(); }
 
   void launch(built_kernel& kernel, const recipe& wanted, const kernel_arguments& arguments,
               index_t groups) {
@@ -84,6 +79,15 @@ class device : public backend {
   void sync() override {
     check_not_forked("sync");
     check("sync", clFinish(queue().get()));
+  }
+
+  void trim() override {
+    if (may_call_driver()) {
+      const std::lock_guard lock(driver_->staging_mutex);
+      driver_->staging.reset();
+      clFinish(queue().get());  // what queued work still uses could not be freed
+    }
+    backend::trim();
   }
 
   void upload(void* buffer, index_t byte_offset, const void* from, index_t bytes) override {
@@ -137,8 +141,9 @@ class device : public backend {
 
   const device_limits limits;
   const index_t serial = next_serial();
-  // For what kernels find out about the device, once. A value must not hold on to the device.
-  const cache findings{16};
+  // For what kernels find out about the device, and their small tables. A value must not hold on to
+  // the device.
+  const cache findings{{.bytes = 4 << 20, .entries = 256}, this};
 
  private:
   // A loop that never reads a result would otherwise queue without bound.
@@ -147,10 +152,10 @@ class device : public backend {
   // Kept together so that a forked child can walk away from them.
   struct driver_objects {
     driver_objects(const compute::command_queue& commands, const device_limits& limits,
-                   std::atomic<index_t>& programs_built)
+                   backend& owner)
         : queue(commands),
           context(commands.get_context()),
-          programs(context, commands.get_device(), limits, programs_built) {}
+          programs(context, commands.get_device(), limits, owner) {}
 
     compute::command_queue queue;
     compute::context context;

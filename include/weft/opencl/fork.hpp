@@ -11,6 +11,13 @@ namespace weft::detail::opencl {
 // Whether this process was forked from one that had used OpenCL.
 inline std::atomic<bool> is_forked_child{false};
 
+// Set once exit() is under way, when the driver may be gone.
+inline std::atomic<bool> is_exiting{false};
+
+inline bool may_call_driver() {
+  return !is_forked_child && !is_exiting;
+}
+
 // Goes before every use of the driver, and before taking any lock that is held around one.
 inline void check_not_forked(const char* operation) {
   [[maybe_unused]] static const int registered =

@@ -28,7 +28,7 @@ struct launch_log {
   index_t launches = 0;
   list<constant> constants;
   // The rest is of the first launch.
-  built_kernel* kernel = nullptr;
+  ref<built_kernel> kernel;
   recipe made_from;
   list<cl_mem> buffers;
   list<scalar_bits> numbers;
@@ -57,10 +57,10 @@ class launcher {
       sources_ += generate_source(wanted);
       return;
     }
-    built_kernel& kernel = dev.kernel_for(wanted);
-    dev.launch(kernel, wanted, arguments, groups);
+    ref<built_kernel> kernel = dev.kernel_for(wanted);
+    dev.launch(*kernel, wanted, arguments, groups);
     if (log == nullptr || ++log->launches > 1) return;
-    log->kernel = &kernel;
+    log->kernel = std::move(kernel);
     log->made_from = std::move(wanted);
     log->buffers.assign(arguments.buffers.begin(), arguments.buffers.end());
     log->numbers.assign(arguments.numbers.begin(), arguments.numbers.end());

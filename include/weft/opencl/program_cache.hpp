@@ -14,39 +14,45 @@ namespace weft::detail::opencl {
 class program_cache {
  public:
   program_cache(compute::context context, compute::device id, const device_limits& limits,
-                std::atomic<index_t>& programs_built)
+                backend& owner)
       : context_(std::move(context)),
         id_(std::move(id)),
         options_(limits.rounds_division ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w"),
-        programs_built_(programs_built) {}
+        programs_built_(owner.programs_built),
+        by_source_({.bytes = 64 << 20, .entries = 1024}, &owner) {}
 
-  // The kernel lives as long as the cache.
-  built_kernel& kernel_for(const recipe& wanted) {
+  ref<built_kernel> kernel_for(const recipe& wanted) {
+    const auto index = by_source_.shortcut<recipe_index>([] { return make_ref<recipe_index>(); });
     {
-      const std::lock_guard lock(recipes_mutex_);
-      if (const auto known = by_recipe_.find(wanted); known != by_recipe_.end()) {
-        return *known->second;
-      }
+      const std::lock_guard lock(index->mutex);
+      const auto known = index->kernels.find(wanted);
+      if (known != index->kernels.end()) return known->second;
     }
-    built_kernel& kernel = kernel_from_source(wanted);
-    const std::lock_guard lock(recipes_mutex_);
-    by_recipe_.emplace(wanted, &kernel);
+    ref<built_kernel> kernel = kernel_from_source(wanted);
+    const std::lock_guard lock(index->mutex);
+    index->kernels.emplace(wanted, kernel);
     return kernel;
   }
 
+  const cache& kept() const { return by_source_; }
+
  private:
+  // Has its own lock, so that a slow build does not hold up the kernels that are ready.
+  struct recipe_index : counted {
+    std::mutex mutex;
+    std::unordered_map<recipe, ref<built_kernel>, recipe_hash> kernels;
+  };
+
   // Different recipes can give one source, as do equal formulas from two shared libraries.
-  [[gnu::cold]] built_kernel& kernel_from_source(const recipe& wanted) {
-    std::string source = generate_source(wanted);
-    const std::lock_guard lock(sources_mutex_);
-    auto known = by_source_.find(source);
-    if (known == by_source_.end()) {
-      compute::kernel built =
-          translating_errors(wanted.name, [&] { return build(wanted, source); });
-      known = by_source_.emplace(std::move(source), std::move(built)).first;
+  [[gnu::cold]] ref<built_kernel> kernel_from_source(const recipe& wanted) {
+    const std::string source = generate_source(wanted);
+    const std::lock_guard lock(build_mutex_);
+    return by_source_.get<built_kernel>(cache_key().add_text(source), [&] {
+      auto built = make_ref<built_kernel>(
+          translating_errors(wanted.name, [&] { return build(wanted, source); }));
       ++programs_built_;
-    }
-    return known->second;
+      return built;
+    });
   }
 
   compute::kernel build(const recipe& wanted, const std::string& source) const {
@@ -65,11 +71,8 @@ class program_cache {
   compute::device id_;
   const char* options_;
   std::atomic<index_t>& programs_built_;
-  // Two locks, so that a slow build does not hold up the kernels that are ready.
-  std::mutex recipes_mutex_;
-  std::unordered_map<recipe, built_kernel*, recipe_hash> by_recipe_;
-  std::mutex sources_mutex_;
-  std::unordered_map<std::string, built_kernel> by_source_;
+  std::mutex build_mutex_;
+  cache by_source_;
 };
 
 }  // namespace weft::detail::opencl

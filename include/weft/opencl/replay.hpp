@@ -98,21 +98,17 @@ class replay_table : public counted {
   list<slot> slots_;
 };
 
-// A launch that reads packed weights or tap tables is kept with them, and goes when they do.
-// Null for other passes.
-inline replay_table* replays_with_constants(const pass& work) {
-  const auto kept_in = [](const cache& home) {
-    return &home.companion<replay_table>([] { return make_ref<replay_table>(7); });
+// A launch is kept with the packed weights or tap tables that it reads, or else with its program,
+// and goes when they do.
+inline ref<replay_table> replays_for(const device& dev, const pass& work) {
+  const auto kept_in = [](const cache& home, int slot_bits) {
+    return home.shortcut<replay_table>([&] { return make_ref<replay_table>(slot_bits); });
   };
   if (work.kind() == node_kind::convolution && work.factors[1].memory->frozen) {
-    return kept_in(work.factors[1].memory->packed_forms);
+    return kept_in(work.factors[1].memory->packed_forms, 7);
   }
-  if (work.kind() == node_kind::resampling) {
-    for (const auto& table : static_cast<const resampling_node&>(*work.heavy).tables) {
-      if (table) return kept_in(table->derived);
-    }
-  }
-  return nullptr;
+  if (work.kind() == node_kind::resampling) return kept_in(recent_tables(), 9);
+  return kept_in(dev.programs(), 10);
 }
 
 }  // namespace weft::detail::opencl

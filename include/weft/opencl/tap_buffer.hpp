@@ -65,8 +65,8 @@ class tap_buffer : public counted {
     key.add_address(on.context().get())
         .add({format.taps, format.is_consecutive ? 1 : 0, size_of(format.weight),
               size_of(format.index), format.windows_per_item});
-    return table.derived.get<tap_buffer>(std::move(key),
-                                         [&] { return make_ref<tap_buffer>(on, table, format); });
+    return table.derived<tap_buffer>(std::move(key),
+                                     [&] { return make_ref<tap_buffer>(on, table, format); });
   }
 
   tap_buffer(device& on, const tap_table& table, const tap_format& format) {
@@ -84,10 +84,13 @@ class tap_buffer : public counted {
     for (index_t i = 0; i < fields.size(); ++i) {
       std::memcpy(&bytes[i * size], &fields[i], to_size(size));
     }
-    memory = on.constant_buffer(bytes.data(), bytes.size());
+    bytes_ = bytes.size();
+    memory = on.constant_buffer(bytes.data(), bytes_);
   }
 
   ~tap_buffer() override { release_buffer(memory); }
+
+  index_t bytes() const { return bytes_; }
 
   cl_mem memory;
   index_t bands = 0;  // of windows_per_item windows each
@@ -113,6 +116,8 @@ class tap_buffer : public counted {
       fields.emplace_back(i < first_outputs.size() ? first_outputs[i] : table.outputs);
     }
   }
+
+  index_t bytes_ = 0;
 };
 
 }  // namespace weft::detail::opencl

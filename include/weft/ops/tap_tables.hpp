@@ -94,12 +94,6 @@ class table_builder {
 
 enum class table_kind : std::uint8_t { scaling, pooling, padding };
 
-// Never destroyed: its tables hold buffers of devices whose drivers may be gone at exit.
-inline const cache& recent_tables() {
-  static const cache* const tables = new cache(128);
-  return *tables;
-}
-
 // `make` is called only if no recent call had the same kind and words.
 template <class Make>
 table_ref shared_table(table_kind kind, std::initializer_list<index_t> words, const Make& make) {

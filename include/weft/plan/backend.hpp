@@ -7,6 +7,7 @@
 #include <weft/base/ref.hpp>
 #include <weft/base/tally.hpp>
 #include <weft/plan/buffer_pool.hpp>
+#include <weft/plan/cache.hpp>
 
 namespace weft::detail {
 
@@ -32,6 +33,13 @@ class backend : public counted, public buffer_source {
   // Temporaries and the destination have no buffers yet, and nothing is allocated or launched.
   virtual std::string describe(pass& work) = 0;
   virtual void sync() = 0;
+
+  // Frees all that is kept for reuse. Caches go first, since their buffers return to the pool.
+  virtual void trim() {
+    cache::trim_all(*this);
+    pool.trim();
+    recycler::trim();
+  }
 
   // The host memory is free to reuse on return. `bytes` is positive.
   virtual void upload(void* buffer, index_t byte_offset, const void* from, index_t bytes) = 0;

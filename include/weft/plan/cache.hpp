@@ -1,112 +1,226 @@
-// Keeps things that are costly to derive, such as packed weights and resize tables.
+// Keeps things that are costly to derive, such as packed weights, resize tables and programs.
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
+#include <limits>
+#include <list>
 
-#include <weft/base/ints.hpp>
-#include <weft/base/isa.hpp>
 #include <weft/base/ref.hpp>
 #include <weft/plan/bookkeeping.hpp>
+#include <weft/plan/cache_key.hpp>
 
 namespace weft::detail {
 
-// Everything that a derived value depends on, as words.
-class cache_key {
- public:
-  cache_key& add(std::initializer_list<index_t> words) {
-    return append(words.begin(), std::ssize(words));
-  }
-  cache_key& add_list(const ints& values) {
-    return add({rank_of(values)}).append(values.begin(), rank_of(values));
-  }
-  cache_key& add_address(const void* address) {
-    return add({static_cast<index_t>(reinterpret_cast<std::intptr_t>(address))});
-  }
+class backend;
 
-  bool operator==(const cache_key& other) const {
-    return count_ == other.count_ &&
-           std::equal(words_.begin(), words_.begin() + count_, other.words_.begin());
-  }
-
- private:
-  // Keys are made for every call, so words are not pushed one by one.
-  WEFT_INLINE cache_key& append(const index_t* words, index_t count) {
-    if (count_ + count > words_.size()) grow(count_ + count);
-    index_t* const next = words_.data() + std::exchange(count_, count_ + count);
-    for (index_t i = 0; i < count; ++i) next[i] = words[i];
-    return *this;
-  }
-
-  [[gnu::noinline]] void grow(index_t needed) {
-    words_.resize(to_size(std::max<index_t>(2 * needed, 64)));
-  }
-
-  list<index_t> words_;
-  index_t count_ = 0;
+struct cache_limits {
+  index_t bytes = 0;
+  index_t entries = std::numeric_limits<index_t>::max();
+  // So many of the latest values stay, whatever their size.
+  index_t entries_spared = 0;
 };
 
-// Thread-safe. The least recently used value goes when there are more than `capacity`.
+// Thread-safe. Past its limits, the least recently used values go.
 class cache {
  public:
-  explicit cache(index_t capacity) : capacity_(capacity) {}
+  // `owner` is the device whose trim() empties it. With none, every device's does.
+  explicit cache(cache_limits limits, const backend* owner = nullptr)
+      : limits_(limits), owner_(owner) {}
+  cache(const cache&) = delete;
+  cache& operator=(const cache&) = delete;
   ~cache() {
-    if (const counted* held = companion_.load()) held->release();
+    if (was_used_) retire();
   }
 
-  // `make` returns a ref<T>. It runs unlocked, so two threads may both make an equal value.
+  // Only before its first use.
+  void set_limits(cache_limits limits) { limits_ = limits; }
+
+  // `make` returns a ref<T>, and T::bytes() says how much memory that holds. `make` runs unlocked,
+  // so two threads may both make an equal value.
   template <class T, class Make>
   ref<T> get(cache_key key, const Make& make) const {
-    static const char type_identity = 0;
-    key.add_address(&type_identity);
+    key.add_address(&type_tag<T>);
     if (const ref<counted> found = find(key)) return ref<T>(static_cast<T*>(found.get()));
     ref<T> made = make();
-    insert(std::move(key), made);
+    insert(std::move(key), made, made->bytes());
     return made;
   }
 
-  // One more value, always of the same type, that is found without the lock and never evicted.
+  // The cache's one T: a quicker way to its values, which holds on to some of them. So that it
+  // keeps none beyond the limits, it is dropped whenever a value is, and then made anew.
   template <class T, class Make>
-  T& companion(const Make& make) const {
-    counted* held = companion_.load(std::memory_order_acquire);
-    if (held == nullptr) {
-      ref<T> made = make();
-      if (companion_.compare_exchange_strong(held, made.get())) held = made.detach();
+  ref<T> shortcut(const Make& make) const {
+    ref<counted> found = find_shortcut(&type_tag<T>);
+    if (!found) add_shortcut(&type_tag<T>, found = make());
+    return ref<T>(static_cast<T*>(found.get()));
+  }
+
+  // Empties the caches that `owner` has, and those that all devices share.
+  static void trim_all(const backend& owner) {
+    remains dropped;
+    const bookkeeping_lock lock;
+    for (contents** link = &first_in_use(); *link != nullptr;) {
+      const cache& each = *(*link)->of;
+      if (each.owner_ == nullptr || each.owner_ == &owner) {
+        each.give_up_contents(dropped);
+      } else {
+        link = &(*link)->next;
+      }
     }
-    return static_cast<T&>(*held);
   }
 
  private:
+  template <class T>
+  static inline char type_tag = 0;
+
+  struct entry;
+  using entry_list = std::list<entry, recycling_allocator<entry>>;
+
   struct entry {
     cache_key key;
     ref<counted> value;
-    index_t last_use;
+    index_t bytes = 0;
+    std::uint32_t hash = 0;
+    entry* next_in_bucket = nullptr;
+    entry_list::iterator place{};
   };
 
-  ref<counted> find(const cache_key& key) const {
+  struct tagged {
+    const void* tag;
+    ref<counted> value;
+  };
+
+  // Apart from the cache, since every tensor's storage has one and few are ever used.
+  struct contents : counted {
+    entry_list entries;  // the latest first
+    list<entry*> buckets = list<entry*>(8);
+    list<tagged> shortcuts;
+    index_t bytes = 0;
+    // In the chain of all caches that have contents.
+    const cache* of = nullptr;
+    contents* next = nullptr;
+    contents** link = nullptr;
+
+    entry*& bucket(std::uint32_t hash) { return buckets[hash & (buckets.size() - 1)]; }
+    void index(entry& added) { added.next_in_bucket = std::exchange(bucket(added.hash), &added); }
+
+    entry* find(const cache_key& key, std::uint32_t hash) {
+      entry* found = bucket(hash);
+      while (found != nullptr && (found->hash != hash || found->key != key)) {
+        found = found->next_in_bucket;
+      }
+      return found;
+    }
+
+    void make_room_for_one() {
+      if (std::ssize(entries) < buckets.size()) return;
+      buckets = list<entry*>(2 * buckets.size());
+      for (entry& each : entries) index(each);
+    }
+
+    void move_oldest_to(entry_list& dropped) {
+      entry& oldest = entries.back();
+      entry** from = &bucket(oldest.hash);
+      while (*from != &oldest) from = &(*from)->next_in_bucket;
+      *from = oldest.next_in_bucket;
+      bytes -= oldest.bytes;
+      dropped.splice(dropped.end(), entries, oldest.place);
+    }
+  };
+
+  // What was dropped. It must outlive the lock, since releasing a value takes the lock too.
+  struct remains {
+    entry_list entries;
+    list<tagged> shortcuts;
+    contents* chain = nullptr;
+
+    ~remains() {
+      while (chain != nullptr) std::exchange(chain, chain->next)->release();
+    }
+  };
+
+  static contents*& first_in_use() {
+    static contents* first = nullptr;
+    return first;
+  }
+
+  [[gnu::noinline]] ref<counted> find(const cache_key& key) const {
+    const std::uint32_t hash = key.hash();
     const bookkeeping_lock lock;
-    for (entry& candidate : entries_) {
-      if (candidate.key != key) continue;
-      candidate.last_use = ++clock_;
-      return candidate.value;
+    const entry* found = held_ != nullptr ? held_->find(key, hash) : nullptr;
+    if (found == nullptr) return {};
+    held_->entries.splice(held_->entries.begin(), held_->entries, found->place);
+    return found->value;
+  }
+
+  [[gnu::noinline]] void insert(cache_key key, ref<counted> value, index_t bytes) const {
+    remains dropped;
+    bytes += key.bytes() + bytes_of<entry>;
+    const std::uint32_t hash = key.hash();
+    dropped.entries.push_back({std::move(key), std::move(value), bytes, hash});
+    entry& added = dropped.entries.back();
+    added.place = dropped.entries.begin();
+
+    const bookkeeping_lock lock;
+    contents& held = open();
+    const bool fits = bytes <= limits_.bytes || limits_.entries_spared > 0;
+    if (fits && held.find(added.key, hash) == nullptr) {
+      held.make_room_for_one();
+      held.entries.splice(held.entries.begin(), dropped.entries);
+      held.index(added);
+      held.bytes += bytes;
+    }
+    while (is_past_limits(held)) held.move_oldest_to(dropped.entries);
+    if (!dropped.entries.empty()) dropped.shortcuts.swap(held.shortcuts);
+  }
+
+  bool is_past_limits(const contents& held) const {
+    const index_t count = std::ssize(held.entries);
+    return count > limits_.entries_spared &&
+           (held.bytes > limits_.bytes || count > limits_.entries);
+  }
+
+  ref<counted> find_shortcut(const void* tag) const {
+    const bookkeeping_lock lock;
+    if (held_ == nullptr) return {};
+    for (const tagged& each : held_->shortcuts) {
+      if (each.tag == tag) return each.value;
     }
     return {};
   }
 
-  void insert(cache_key key, ref<counted> value) const {
-    // Outlives the lock: the evicted value ends up here, and releasing it takes the lock too.
-    entry added{std::move(key), std::move(value), 0};
+  void add_shortcut(const void* tag, const ref<counted>& value) const {
     const bookkeeping_lock lock;
-    added.last_use = ++clock_;
-    if (entries_.size() < capacity_) entries_.emplace_back();
-    std::swap(added, *std::min_element(entries_.begin(), entries_.end(),
-                                       [](auto& a, auto& b) { return a.last_use < b.last_use; }));
+    open().shortcuts.push_back({tag, value});
   }
 
-  index_t capacity_;
-  mutable index_t clock_ = 0;
-  mutable list<entry> entries_;
-  mutable std::atomic<counted*> companion_{nullptr};
+  contents& open() const {
+    if (held_ != nullptr) return *held_;
+    held_ = make_ref<contents>().detach();
+    was_used_ = true;
+    held_->of = this;
+    held_->link = &first_in_use();
+    held_->next = std::exchange(*held_->link, held_);
+    if (held_->next != nullptr) held_->next->link = &held_->next;
+    return *held_;
+  }
+
+  void give_up_contents(remains& dropped) const {
+    contents* const held = std::exchange(held_, nullptr);
+    *held->link = held->next;
+    if (held->next != nullptr) held->next->link = held->link;
+    held->next = std::exchange(dropped.chain, held);
+  }
+
+  [[gnu::noinline]] void retire() const {
+    remains dropped;
+    const bookkeeping_lock lock;
+    if (held_ != nullptr) give_up_contents(dropped);
+  }
+
+  cache_limits limits_;
+  const backend* owner_;
+  mutable contents* held_ = nullptr;
+  mutable bool was_used_ = false;  // unlike held_, not written by another thread's trim_all
 };
 
 }  // namespace weft::detail

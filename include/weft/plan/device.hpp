@@ -45,8 +45,8 @@ class device {
 
   // Waits for all queued work.
   void sync() const { backend_->sync(); }
-  // Frees the buffers that are kept for reuse.
-  void trim() const { backend_->pool.trim(); }
+  // Frees all that is kept for reuse: idle buffers, packed weights, tables and programs.
+  void trim() const { backend_->trim(); }
 
   device_stats stats() const {
     return {backend_->programs_built, backend_->kernels_launched.total(),

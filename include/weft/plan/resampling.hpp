@@ -12,6 +12,13 @@ struct sliding_window {
   index_t padding = 0;
 };
 
+// Tables, and all that is derived from them. Never destroyed: it holds buffers of devices whose
+// drivers may be gone at exit.
+inline const cache& recent_tables() {
+  static const cache* const tables = new cache({.bytes = 64 << 20, .entries = 512});
+  return *tables;
+}
+
 // Along one axis, output d is made from the inputs index[d * taps + t], which are all in range.
 // Tables are made on the host and shared between calls.
 struct tap_table : counted {
@@ -31,8 +38,15 @@ struct tap_table : counted {
   bool is_identity = false;  // then no node holds it
   bool has_negative_weights = false;
   index_t span = 0;  // the most inputs from an output's lowest to its highest
-  // For a back end's own forms of the table.
-  cache derived{8};
+
+  index_t bytes() const { return bytes_of<tap_table> + bytes_in(index, weight, constant); }
+
+  // A back end's own form of the table.
+  template <class T, class Make>
+  ref<T> derived(cache_key key, const Make& make) const {
+    key.add({serial});
+    return recent_tables().get<T>(std::move(key), make);
+  }
 };
 
 enum class resampler : std::uint8_t {

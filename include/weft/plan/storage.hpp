@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include <weft/base/dtype.hpp>
 #include <weft/plan/backend.hpp>
 #include <weft/plan/cache.hpp>
 
@@ -11,11 +12,16 @@ namespace weft::detail {
 class storage : public counted {
  public:
   // Memory from the device's pool, which `allocate` fetches.
-  storage(backend& on, index_t byte_count) : home_(&on), bytes_(byte_count) {}
+  storage(backend& on, index_t byte_count)
+      : packed_forms({}, &on), home_(&on), bytes_(byte_count) {}
 
   // The caller's memory. `owner` may be empty.
   storage(backend& on, void* buffer, std::shared_ptr<const void> owner)
-      : home_(&on), buffer_(buffer), pooled_(false), owner_(std::move(owner)) {}
+      : packed_forms({}, &on),
+        home_(&on),
+        buffer_(buffer),
+        pooled_(false),
+        owner_(std::move(owner)) {}
 
   ~storage() override { deallocate(); }
 
@@ -36,6 +42,18 @@ class storage : public counted {
   // A host pointer or a cl_mem.
   void* buffer() const { return buffer_; }
 
+  // 0 for the caller's memory.
+  index_t bytes() const { return bytes_; }
+
+  // Leaves room for all of it in two forms, padded or enlarged, and in its working type.
+  void freeze(dtype type) {
+    constexpr index_t least_bytes = 4 << 20;
+    const index_t widened = bytes_ / size_of(type) * size_of(working_type(type));
+    packed_forms.set_limits({.bytes = std::max(4 * widened, least_bytes), .entries_spared = 2});
+    frozen = true;
+    read_only_because = "it is frozen";
+  }
+
   // Memories can overlap only within one space. The host has one, and each cl_mem is its own.
   const void* address_space() const {
     if (buffer_ == nullptr) return this;
@@ -47,7 +65,7 @@ class storage : public counted {
   const char* read_only_because = nullptr;
   // The values never change, so back ends may keep `packed_forms` of them.
   bool frozen = false;
-  cache packed_forms{256};
+  cache packed_forms;
   // Set for a borrowed OpenCL sub-buffer, which overlaps whatever else is cut from its parent.
   const void* parent_buffer = nullptr;
   index_t byte_offset_in_parent = 0;

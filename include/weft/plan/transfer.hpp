@@ -50,8 +50,7 @@ inline node_ref laid_out_as(const node& source, const layout& where, const formu
 }
 
 inline node_ref frozen(node_ref fresh) {
-  fresh->memory->frozen = true;
-  fresh->memory->read_only_because = "it is frozen";
+  fresh->memory->freeze(fresh->type);
   return fresh;
 }
 

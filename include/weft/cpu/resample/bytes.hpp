@@ -54,6 +54,10 @@ class byte_filter : public counted {
     }
   }
 
+  index_t bytes() const {
+    return bytes_in(tiling.tiles, steps_);
+  }
+
   line_tiling tiling;
 
  private:
@@ -150,7 +154,7 @@ class byte_resampling {
 
   explicit byte_resampling(resampling_frame& frame)
       : frame_(frame),
-        filter_(frame.line_table->derived.get<filter>(
+        filter_(frame.line_table->derived<filter>(
             cache_key().add({frame.channels}),
             [&] { return make_ref<filter>(*frame.line_table, frame.channels); })),
         pitch_(round_up(filter_->tiling.widest_output, 64) + 64),

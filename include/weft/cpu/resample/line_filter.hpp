@@ -50,6 +50,10 @@ class line_filter : public counted {
     taps_ == usual_taps ? by_pixels<usual_taps>(part, from, to) : by_pixels<0>(part, from, to);
   }
 
+  index_t bytes() const {
+    return bytes_in(tiling.tiles, advances_, starts_, picks_, weights_, constants_);
+  }
+
   line_tiling tiling;
 
  private:

@@ -104,6 +104,7 @@ means first_proven(const list<means>& promised, const means& portable, const Com
 inline means proven_means(device& dev, int capability, dtype type) {
   struct finding : counted {
     explicit finding(means proven) : found(proven) {}
+    static index_t bytes() { return bytes_of<means>; }
     means found;
   };
   const means portable = portable_means(dev);

@@ -89,13 +89,14 @@ class window_set {
  private:
   struct table_buffer : counted {
     table_buffer(device& dev, const list<window_entry>& entries)
-        : buffer(dev.constant_buffer(entries.data(), entries.size() * bytes_of<window_entry>)) {}
+        : size(entries.size() * bytes_of<window_entry>),
+          buffer(dev.constant_buffer(entries.data(), size)) {}
     ~table_buffer() override { release_buffer(buffer); }
 
+    index_t bytes() const { return size; }
+
+    index_t size;
     cl_mem buffer;
-  };
-  struct table_cache : counted {
-    cache tables{256};
   };
 
   static bool has_channels_last(const pass& work) {
@@ -139,9 +140,8 @@ class window_set {
         key.add({axis.phases, axis.taps, axis.first_output, axis.first_input, axis.first_weight});
       }
     }
-    const auto known = dev.findings.get<table_cache>({}, [] { return make_ref<table_cache>(); });
-    return known->tables.get<table_buffer>(std::move(key),
-                                           [&] { return make_ref<table_buffer>(dev, entries_); });
+    return dev.findings.get<table_buffer>(std::move(key),
+                                          [&] { return make_ref<table_buffer>(dev, entries_); });
   }
 
   list<window_entry> entries_;
