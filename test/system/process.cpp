@@ -25,7 +25,7 @@ TEST_CASE("the CPU works in a child forked while other threads evaluate", "[fork
 TEST_CASE("WEFT_NUM_THREADS sizes the pool", "[messages]") {
   const auto count_for = [](const char* setting) {
     setenv("WEFT_NUM_THREADS", setting, 1);
-    detail::cpu::chosen_thread_count = 0;
+    detail::cpu::chosen_thread_count() = 0;
     return num_threads();
   };
   const thread_count restored(1);

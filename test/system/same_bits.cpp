@@ -1,4 +1,7 @@
 // The same work gives the same bits, for any thread count and alignment.
+#include <cfenv>
+#include <cstring>
+
 #include <system/workload.hpp>
 
 namespace weft_test {
@@ -29,6 +32,45 @@ TEST_CASE("the number of threads does not change a bit", "[bits][threads]") {
       CHECK(same_bits(results_of(work), expected));
     }
   }
+}
+
+// Flush-to-zero and denormals-are-zero, which have no standard call.
+void flush_subnormals() {
+  std::fenv_t settings{};
+  std::fegetenv(&settings);
+#if defined(__x86_64__)
+  settings.__mxcsr |= 0x8040;
+#else
+  settings.__fpcr |= 1U << 24;
+#endif
+  std::fesetenv(&settings);
+}
+
+TEST_CASE("workers compute in the caller's floating-point mode", "[bits][threads][field]") {
+  constexpr int count = 1 << 21;
+  const auto tiny = full<float>({count}, 1e-39F);
+  const auto bits_with = [&](int threads) {
+    const thread_count pool(threads);
+    const tensor<float> scaled = tiny * 0.3F;
+    std::vector<uint32_t> bits(count);
+    std::memcpy(bits.data(), scaled.data(), count * sizeof(float));
+    return bits;
+  };
+  const auto usual = bits_with(3);
+  const auto round_up = [] { std::fesetround(FE_UPWARD); };
+  const auto round_down = [] { std::fesetround(FE_DOWNWARD); };
+  std::vector<uint32_t> firsts;
+  for (const auto change_mode : {&flush_subnormals, +round_up, +round_down}) {
+    change_mode();
+    const auto alone = bits_with(1);
+    const auto together = bits_with(3);
+    std::fesetenv(FE_DFL_ENV);
+    CHECK((together == alone));
+    CHECK((bits_with(3) == usual));
+    firsts.push_back(alone[0]);
+  }
+  CHECK(firsts[0] == 0);
+  CHECK(firsts[1] == firsts[2] + 1);
 }
 
 tensor<float> shifted_by(int offset, const tensor<float>& x) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <weft/base/error.hpp>
+#include <weft/base/process_wide.hpp>
 
 namespace weft::detail {
 
@@ -26,8 +27,9 @@ class recycler {
 
   [[gnu::noinline]] static void give(void* block, std::size_t bytes) noexcept {
     if (bytes <= largest) {
-      bin& spare = shelf().bins[bin_of(bytes)];
-      if (spare.count < shelf().room || (!shelf().was_opened && open())) {
+      thread_shelf& mine = shelf();
+      bin& spare = mine.bins[bin_of(bytes)];
+      if (spare.count < mine.room || (!mine.was_opened && open())) {
         spare.blocks[spare.count++] = block;
         return;
       }
@@ -72,8 +74,19 @@ class recycler {
   }
 
   static thread_shelf& shelf() {
+    thread_local thread_shelf* mine = nullptr;
+    if (mine == nullptr) mine = find_shelf();
+    return *mine;
+  }
+
+  // A thread has one, not one in each shared library.
+  [[gnu::cold, gnu::noinline]] static thread_shelf* find_shelf() noexcept {
+    return process_wide("finder of shelves", [] { return &shelf_in_this_module; })();
+  }
+
+  static thread_shelf* shelf_in_this_module() {
     thread_local thread_shelf mine{};
-    return mine;
+    return &mine;
   }
 
   static std::size_t bin_of(std::size_t bytes) {

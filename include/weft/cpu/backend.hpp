@@ -17,9 +17,7 @@ class host_backend final : public backend {
  public:
   // Never destroyed, so that global tensors may outlive everything else.
   static host_backend& instance() {
-    alignas(host_backend) static std::array<std::byte, sizeof(host_backend)> place;
-    static host_backend* const only = ::new (place.data()) host_backend;
-    return *only;
+    return process_wide("CPU device", [] { return host_backend(); });
   }
 
   void run(pass& work) override {

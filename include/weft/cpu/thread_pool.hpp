@@ -10,6 +10,7 @@
 #include <cstring>
 #include <mutex>
 
+#include <weft/cpu/floating_mode.hpp>
 #include <weft/cpu/machine.hpp>
 #include <weft/plan/bookkeeping.hpp>
 
@@ -31,7 +32,9 @@ inline int initial_thread_count() {
 }
 
 // 0 until it is first asked for or set.
-inline std::atomic<int> chosen_thread_count{0};
+inline std::atomic<int>& chosen_thread_count() {
+  return process_wide("thread count", [] { return std::atomic<int>(0); });
+}
 
 // One job at a time, which the caller works on too. Helpers are optional: a job is finished even
 // if none turns up, so a caller that finds the pool busy just works alone.
@@ -58,19 +61,23 @@ class thread_pool {
   // Never destroyed, so that work at exit still finds it. A forked child has none of the threads,
   // and starts a pool of its own.
   static thread_pool* instance() {
-    static std::atomic<thread_pool*> current{nullptr};
-    if (thread_pool* pool = current.load(std::memory_order_acquire)) return pool;
-    [[maybe_unused]] static const int registered =
-        pthread_atfork(nullptr, nullptr, [] { current = nullptr; });
+    if (thread_pool* pool = current().load(std::memory_order_acquire)) return pool;
+    process_wide("thread pool's watch for forks",
+                 [] { return pthread_atfork(nullptr, nullptr, [] { current() = nullptr; }); });
     const bookkeeping_lock lock;
-    if (current == nullptr) current = new (std::nothrow) thread_pool;
-    return current;
+    if (current() == nullptr) current() = new (std::nothrow) thread_pool;
+    return current();
+  }
+
+  static std::atomic<thread_pool*>& current() {
+    return process_wide("thread pool", [] { return std::atomic<thread_pool*>(nullptr); });
   }
 
   void share(const job& work, int helpers) {
     callers_core_.store(current_core(), std::memory_order_relaxed);
     start_threads(helpers);
     job_ = work;
+    callers_mode_ = current_floating_mode();
     workers_ = helpers + 1;
     for (int worker = 0; worker < workers_; ++worker) {
       shares_[to_size(worker)].next.store(first_task_of(worker), std::memory_order_relaxed);
@@ -120,6 +127,7 @@ class thread_pool {
       while (seat > 0 && !seats_.compare_exchange_weak(seat, seat - 1)) {
       }
       if (seat == 0) continue;
+      adopt_floating_mode(callers_mode_);
       take_tasks(seat);
       finished_.fetch_add(1, std::memory_order_release);
     }
@@ -162,6 +170,7 @@ class thread_pool {
   int workers_ = 0;
   std::atomic<int> callers_core_{-1};
   job job_{};
+  floating_mode callers_mode_{};
   alignas(64) std::atomic<int> finished_{0};
   alignas(64) std::atomic<bool> busy_{false};
   std::atomic<int> sleepers_{0};
@@ -174,10 +183,11 @@ class thread_pool {
 
 // How many threads, the caller's included, one CPU operation may use.
 inline int num_threads() {
-  int count = detail::cpu::chosen_thread_count.load(std::memory_order_relaxed);
+  std::atomic<int>& chosen = detail::cpu::chosen_thread_count();
+  int count = chosen.load(std::memory_order_relaxed);
   if (count > 0) return count;
   const int initial = detail::cpu::initial_thread_count();
-  return detail::cpu::chosen_thread_count.compare_exchange_strong(count, initial) ? initial : count;
+  return chosen.compare_exchange_strong(count, initial) ? initial : count;
 }
 
 inline void set_num_threads(int count) {
@@ -185,7 +195,7 @@ inline void set_num_threads(int count) {
     detail::fail<error>({"set_num_threads: got ", count, ", but needs a number from 1 to ",
                          detail::cpu::most_threads});
   }
-  detail::cpu::chosen_thread_count = count;
+  detail::cpu::chosen_thread_count() = count;
 }
 
 }  // namespace weft

@@ -45,8 +45,7 @@ inline void check_borrowable(const device& on, const compute::buffer& buffer, dt
 // Tells the overlap test and the kernels' alignment test where the buffer really lies.
 inline void note_parent(storage& memory, const compute::buffer& buffer, dtype type) {
   if (const void* host = buffer.get_host_ptr()) {
-    static const char host_memory = 0;
-    memory.parent_buffer = &host_memory;
+    memory.parent_buffer = &process_wide("parent of buffers in host memory", [] { return '\0'; });
     memory.byte_offset_in_parent = static_cast<index_t>(reinterpret_cast<std::intptr_t>(host));
   } else {
     memory.parent_buffer = buffer.get_info<cl_mem>(CL_MEM_ASSOCIATED_MEMOBJECT);

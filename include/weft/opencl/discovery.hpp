@@ -33,8 +33,7 @@ class discovery {
   // Never destroyed, and neither are the devices that it opened.
   static discovery& instance(const char* operation) {
     check_not_forked(operation);
-    static auto* const only = new discovery;
-    return *only;
+    return process_wide("OpenCL devices", [] { return discovery(); });
   }
 
   index_t count() const { return static_cast<index_t>(found_.size()); }

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <string_view>
 
+#include <weft/base/process_wide.hpp>
 #include <weft/opencl/api.hpp>
 
 namespace weft::detail::opencl {
@@ -17,15 +18,14 @@ inline constexpr int wgmma_level = 2;
 
 // Starts as WEFT_OPENCL_LEVEL, if that is set.
 inline std::atomic<int>& level_cap() {
-  static std::atomic<int> cap = [] {
+  return process_wide("OpenCL level", []() -> std::atomic<int> {
     const char* setting = std::getenv("WEFT_OPENCL_LEVEL");
     const std::string_view name = setting != nullptr ? setting : "";
     if (name == "portable") return portable_level;
     if (name == "mma") return mma_level;
     if (name == "wgmma" || name.empty()) return wgmma_level;
     fail<device_error>({"WEFT_OPENCL_LEVEL is '", name, "', but must be portable, mma or wgmma"});
-  }();
-  return cap;
+  });
 }
 
 struct device_limits {

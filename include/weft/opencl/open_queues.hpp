@@ -13,11 +13,13 @@ namespace weft::detail::opencl {
 class open_queues {
  public:
   static weft::device device_for(const compute::command_queue& queue) {
-    [[maybe_unused]] static const int registered = std::atexit([] {
-      finish_all();
-      is_exiting = true;
+    process_wide("watch for exit", [] {
+      return std::atexit([] {
+        finish_all();
+        is_exiting() = true;
+      });
     });
-    const std::lock_guard lock(mutex);
+    const std::lock_guard lock(mutex());
     for (member* known : members()) {
       if (known->queue().get() != queue.get() || !known->retain_if_alive()) continue;
       const weft::device found(*known);
@@ -30,8 +32,8 @@ class open_queues {
   }
 
   static void finish_all() {
-    if (is_forked_child) return;
-    const std::lock_guard lock(mutex);
+    if (is_forked_child()) return;
+    const std::lock_guard lock(mutex());
     for (member* known : members()) clFinish(known->queue().get());
   }
 
@@ -40,19 +42,19 @@ class open_queues {
     using queue_backend::queue_backend;
 
     ~member() override {
-      if (is_forked_child) return;
-      const std::lock_guard lock(mutex);
+      if (is_forked_child()) return;
+      const std::lock_guard lock(mutex());
       std::erase(members(), this);
     }
   };
 
-  // Never destroyed: a global tensor may hold a device to the very end.
   static std::vector<member*>& members() {
-    static auto* const all = new std::vector<member*>;
-    return *all;
+    return process_wide("open queues", [] { return std::vector<member*>(); });
   }
 
-  static inline std::mutex mutex;
+  static std::mutex& mutex() {
+    return process_wide("lock of open queues", [] { return std::mutex(); });
+  }
 };
 
 // A driver may still be compiling or running a kernel when exit() starts to destroy its statics,

@@ -49,7 +49,7 @@ inline device opencl(std::int64_t index = 0) {
 // The CPU, and then every OpenCL device that works.
 inline std::vector<device> devices() {
   std::vector<device> all{cpu()};
-  if (detail::opencl::is_forked_child) return all;
+  if (detail::opencl::is_forked_child()) return all;
   auto& found = detail::opencl::discovery::instance("devices");
   for (std::int64_t index = 0; index < found.count(); ++index) {
     if (const auto opened = detail::try_to_open(found, index)) all.push_back(*opened);
@@ -61,7 +61,7 @@ inline std::vector<device> devices() {
 inline device best_device() {
   const char* setting = std::getenv("WEFT_DEVICE");
   if (setting != nullptr && *setting != '\0') return detail::device_from_setting(setting);
-  if (detail::opencl::is_forked_child) return cpu();
+  if (detail::opencl::is_forked_child()) return cpu();
   auto& found = detail::opencl::discovery::instance("best_device");
   for (const std::int64_t index : found.gpus_by_strength()) {
     if (const auto opened = detail::try_to_open(found, index)) return *opened;

@@ -3,24 +3,28 @@
 
 #include <pthread.h>
 
+#include <weft/base/process_wide.hpp>
+
 namespace weft::detail {
 
 class bookkeeping_lock {
  public:
-  bookkeeping_lock() {
-    // Taken across fork(), so that a child never inherits it locked by a thread that it lacks.
-    [[maybe_unused]] static const int registered = pthread_atfork(lock, unlock, unlock);
-    lock();
-  }
+  bookkeeping_lock() { lock(); }
   ~bookkeeping_lock() { unlock(); }
   bookkeeping_lock(const bookkeeping_lock&) = delete;
   bookkeeping_lock& operator=(const bookkeeping_lock&) = delete;
 
  private:
-  static void lock() { pthread_mutex_lock(&mutex); }
-  static void unlock() { pthread_mutex_unlock(&mutex); }
+  static void lock() { mutex().lock(); }
+  static void unlock() { mutex().unlock(); }
 
-  static inline pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  static std::mutex& mutex() {
+    return process_wide("bookkeeping lock", [] {
+      // Taken across fork(), so that a child never inherits it locked by a thread that it lacks.
+      pthread_atfork(lock, unlock, unlock);
+      return std::mutex();
+    });
+  }
 };
 
 }  // namespace weft::detail

@@ -139,8 +139,7 @@ class cache {
   };
 
   static contents*& first_in_use() {
-    static contents* first = nullptr;
-    return first;
+    return process_wide("caches in use", []() -> contents* { return nullptr; });
   }
 
   [[gnu::noinline]] ref<counted> find(const cache_key& key) const {

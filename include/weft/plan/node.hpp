@@ -24,7 +24,7 @@ enum class node_kind : std::uint8_t {
 
 // Rises from 1. Unlike an address, it is never used again.
 inline index_t next_serial() {
-  static std::atomic<index_t> last{0};
+  auto& last = process_wide("last serial", [] { return std::atomic<index_t>(0); });
   return last.fetch_add(1, std::memory_order_relaxed) + 1;
 }
 

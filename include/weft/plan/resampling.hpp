@@ -12,11 +12,9 @@ struct sliding_window {
   index_t padding = 0;
 };
 
-// Tables, and all that is derived from them. Never destroyed: it holds buffers of devices whose
-// drivers may be gone at exit.
+// Tables, and all that is derived from them.
 inline const cache& recent_tables() {
-  static const cache* const tables = new cache({.bytes = 64 << 20, .entries = 512});
-  return *tables;
+  return process_wide("recent tables", [] { return cache({.bytes = 64 << 20, .entries = 512}); });
 }
 
 // Along one axis, output d is made from the inputs index[d * taps + t], which are all in range.

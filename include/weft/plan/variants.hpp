@@ -4,17 +4,18 @@
 #include <atomic>
 #include <cstdlib>
 
+#include <weft/base/process_wide.hpp>
+
 namespace weft::detail {
 
 inline constexpr int natural_variant = -1;
 
 // Starts as WEFT_FORCE_VARIANT, if that is set.
 inline std::atomic<int>& forced_variant() {
-  static std::atomic<int> forced = [] {
+  return process_wide("forced variant", []() -> std::atomic<int> {
     const char* text = std::getenv("WEFT_FORCE_VARIANT");
     return text != nullptr ? static_cast<int>(std::strtol(text, nullptr, 10)) : natural_variant;
-  }();
-  return forced;
+  });
 }
 
 // Chooses among `count` variants that are all correct for the work in hand. Forcing 0, 1, 2, ...
