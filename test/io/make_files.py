@@ -58,6 +58,14 @@ def write_safetensors() -> None:
     safetensors.torch.save_file({"ramp": tensors["f4"]}, FOLDER / "one.safetensors")
 
 
+def write_float8() -> None:
+    tensors = {}
+    for name in ["e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "e8m0fnu"]:
+        every_byte = torch.arange(256).to(torch.uint8).view(getattr(torch, f"float8_{name}"))
+        tensors |= {name: every_byte, f"{name} as float": every_byte.float()}
+    safetensors.torch.save_file(tensors, FOLDER / "float8.safetensors")
+
+
 def check_what_weft_writes() -> None:
     path = FOLDER / "weft_saved.safetensors"
     loaded = safetensors.numpy.load_file(path)
@@ -78,4 +86,5 @@ def check_what_weft_writes() -> None:
 if __name__ == "__main__":
     write_npy()
     write_safetensors()
+    write_float8()
     check_what_weft_writes()

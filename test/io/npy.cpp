@@ -1,7 +1,4 @@
-#include <sys/resource.h>
-
 #include <cmath>
-#include <csignal>
 
 #include "samples.hpp"
 
@@ -9,7 +6,6 @@ using namespace weft_test;
 using weft::ints;
 using weft::load_npy;
 using weft::save_npy;
-namespace fs = std::filesystem;
 
 namespace {
 
@@ -23,24 +19,6 @@ std::string npy_bytes(const std::string& dictionary, const std::string& data = "
 std::string dictionary_of(const std::string& type, const std::string& shape) {
   return "{'descr': '" + type + "', 'fortran_order': False, 'shape': " + shape + ", }";
 }
-
-// Stands in for a full disk.
-class file_size_limit {
- public:
-  explicit file_size_limit(rlim_t bytes) : old_handler_(std::signal(SIGXFSZ, SIG_IGN)) {
-    ::getrlimit(RLIMIT_FSIZE, &old_limit_);
-    const rlimit limit{bytes, old_limit_.rlim_max};
-    ::setrlimit(RLIMIT_FSIZE, &limit);
-  }
-  ~file_size_limit() {
-    ::setrlimit(RLIMIT_FSIZE, &old_limit_);
-    std::signal(SIGXFSZ, old_handler_);
-  }
-
- private:
-  rlimit old_limit_{};
-  void (*old_handler_)(int);
-};
 
 }  // namespace
 
@@ -78,6 +56,50 @@ TEST_CASE("load_npy reads what other writers produce") {
   }
   const std::string loose_bools = npy_bytes(dictionary_of("|b1", "(2,)"), "\xff\x02");
   CHECK(agrees(load_npy<bool>(folder.holding(loose_bools)), {1, 1}));
+}
+
+TEST_CASE("load_npy reads types by letter and by name", "[field]") {
+  const scratch_folder folder;
+  const std::vector<std::pair<std::string, std::vector<std::string>>> spellings{
+      {"f8", {"<d", "d", "float64", "double", "float"}},
+      {"f4", {"f4", "=f", "|f4", "float32"}},
+      {"f2", {"<e", "half"}},
+      {"big_f8", {">d"}},
+      {"big_i2", {">h"}},
+      {"i1", {"b", "<i1", "int8"}},
+      {"u1", {"B", "uint8"}},
+      {"u2", {"H"}},
+      {"i4", {"<i", "intc"}},
+      {"u4", {"I"}},
+      {"i8", {"<l", "q", "int"}},
+      {"u8", {"Q", "uint64"}},
+      {"b1", {"?", "bool", "<b1"}}};
+  for (const auto& [name, others] : spellings) {
+    const std::string data = bytes_in(sample(name + ".npy")).substr(128);
+    for (const std::string& other : others) {
+      INFO(other);
+      const std::string path = folder.holding(npy_bytes(dictionary_of(other, "(2, 3)"), data));
+      CHECK(agrees(load_npy<float>(path),
+                   name == "b1" ? std::vector<double>{0, 1, 0, 1, 0, 1} : ramp));
+    }
+  }
+}
+
+TEST_CASE("load_npy takes any padding, but not converted line ends", "[field]") {
+  const scratch_folder folder;
+  const std::string dictionary = "{u'descr': u'|u1', 'fortran_order': False,\n 'shape': (+2l,)}";
+  const auto ending_in = [&](const std::string& padding, const std::string& data) {
+    std::string bytes = npy_bytes(dictionary + padding);
+    bytes.pop_back();
+    --bytes[8];
+    return folder.holding(bytes + data);
+  };
+  for (const std::string& padding :
+       std::vector<std::string>{"", "  ", "\n  ", "\r\n", "\r", " # mine", std::string(5, '\0')}) {
+    CHECK(agrees(load_npy<float>(ending_in(padding, "\n\t")), {10, 9}));
+  }
+  CHECK(agrees(load_npy<float>(ending_in("\n", "\n\t and more")), {10, 9}));
+  CHECK_FAILS(load_npy<float>(ending_in("\r", "\n\x07\t")), "io_error", "binary mode");
 }
 
 TEST_CASE("load_npy converts only values that fit") {
@@ -177,33 +199,4 @@ TEST_CASE("conversion carries on from block to block") {
   const scratch_folder folder;
   save_npy(folder / "long.npy", weft::arange<std::int32_t>(20000));
   CHECK(load_npy<float>(folder / "long.npy").to_vector() == weft::arange<float>(20000).to_vector());
-}
-
-TEST_CASE("a failed save leaves the old file whole") {
-  const scratch_folder folder;
-  const std::string path = folder.holding("old");
-  const auto values = weft::zeros<float>({1000});
-  std::string outcome;
-  {
-    const file_size_limit limit(200);
-    outcome = outcome_of([&] { save_npy(path, values); });
-  }
-  CHECK(mentions(outcome, {"io_error: save_npy", path, "cannot be written"}));
-  CHECK_FAILS(save_npy(path, weft::tensor<float>()), "error");
-  CHECK_FAILS(save_npy(folder / "absent/x.npy", values), "io_error", "No such file");
-  CHECK_FAILS(save_npy(folder / "", values), "io_error", "directory");
-  CHECK(bytes_in(path) == "old");
-  CHECK(folder.file_count() == 1);
-}
-
-TEST_CASE("saving keeps links and permissions") {
-  const scratch_folder folder;
-  const std::string path = folder.holding("old");
-  const auto permissions = fs::perms::owner_read | fs::perms::owner_write | fs::perms::group_read;
-  fs::permissions(path, permissions);
-  fs::create_symlink(path, folder / "link");
-  save_npy(folder / "link", weft::full<float>({}, 2.5F));
-  CHECK(fs::is_symlink(folder / "link"));
-  CHECK(fs::status(path).permissions() == permissions);
-  CHECK(load_npy<float>(path).item() == 2.5F);
 }

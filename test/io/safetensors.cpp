@@ -1,5 +1,7 @@
 #include <weft/io/safetensors.hpp>
 
+#include <cmath>
+
 #include "samples.hpp"
 
 using namespace weft_test;
@@ -37,8 +39,33 @@ TEST_CASE("files of the safetensors package load") {
 
   CHECK_FAILS(load_safetensors<weft::half>(path, "bf16"), "io_error", "does not fit half");
   CHECK_FAILS(load_safetensors<std::int32_t>(path, "f4"), "io_error", "tensor 'f4'", "cast");
-  CHECK_FAILS(load_safetensors<float>(path, "f8_e4m3"), "io_error", "F8_E4M3");
+  CHECK_FAILS(load_safetensors<std::uint8_t>(path, "f8_e4m3"), "io_error", "float8_e4m3fn");
   CHECK_FAILS(load_safetensors<float>(path, "f5"), "io_error", "no tensor named 'f5'");
+}
+
+TEST_CASE("every byte of every 8-bit float has PyTorch's value", "[field]") {
+  const std::string path = sample("float8.safetensors");
+  for (const std::string name : {"e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "e8m0fnu"}) {
+    const auto loaded = load_safetensors<float>(path, name).to_vector();
+    const auto expected = load_safetensors<float>(path, name + " as float").to_vector();
+    const auto same = [](float a, float b) {
+      return std::isnan(a) ? std::isnan(b) : a == b && std::signbit(a) == std::signbit(b);
+    };
+    INFO(name);
+    CHECK(loaded.size() == 256);
+    CHECK(std::ranges::equal(loaded, expected, same));
+  }
+}
+
+TEST_CASE("a tensor that weft cannot hold does not stop the others", "[field]") {
+  const scratch_folder folder;
+  const std::string path = folder.holding(safetensors_bytes(
+      R"( {"packed":{"dtype":"F4","shape":[2],"data_offsets":[0,1]},)" +
+          entry("deep", "[1,1,1,1,1,1,1,1,2,1]", "[1,3]") + ',' + entry("a", "[2]", "[3,5]") + '}',
+      5));
+  CHECK(agrees(load_safetensors<float>(path, "a"), {1, 1}));
+  CHECK_FAILS(load_safetensors<float>(path, "packed"), "io_error", "'F4'");
+  CHECK_FAILS(load_safetensors<float>(path, "deep"), "io_error", "highest rank is 8");
 }
 
 TEST_CASE("list_safetensors gives names, types and shapes") {

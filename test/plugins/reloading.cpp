@@ -1,7 +1,7 @@
 // A host that knows no weft, and loads and unloads one plug-in after another.
 //
 //   reloading PLUGIN cpu|opencl
-#include <malloc.h>
+#include <unistd.h>
 
 #include <iostream>
 
@@ -13,9 +13,12 @@ std::ptrdiff_t thread_count() {
   return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
 }
 
-std::ptrdiff_t heap_bytes() {
-  const auto heap = mallinfo2();
-  return static_cast<std::ptrdiff_t>(heap.uordblks + heap.hblkhd);
+// Resident, less the pages of files, which the system can take back.
+std::ptrdiff_t own_bytes() {
+  std::ptrdiff_t resident = 0;
+  std::ptrdiff_t of_files = 0;
+  std::ifstream("/proc/self/statm") >> resident >> resident >> of_files;
+  return (resident - of_files) * sysconf(_SC_PAGESIZE);
 }
 
 }  // namespace
@@ -27,16 +30,16 @@ int main(int count, char** arguments) {
   const void* const device = one_round();
   one_round();
   const std::ptrdiff_t threads_before = thread_count();
-  const std::ptrdiff_t bytes_before = heap_bytes();
+  const std::ptrdiff_t bytes_before = own_bytes();
 
   constexpr int rounds = 10;
   int right = 0;
   for (int round = 0; round < rounds; ++round) right += one_round() == device ? 1 : 0;
   const std::ptrdiff_t threads = thread_count() - threads_before;
-  const std::ptrdiff_t bytes = heap_bytes() - bytes_before;
+  const std::ptrdiff_t bytes = own_bytes() - bytes_before;
   std::cout << right << " of " << rounds << " rounds had the first one's device; they added "
             << threads << " threads and " << bytes << " bytes\n";
-  // The loader keeps a few kilobytes for each library.
-  const bool passed = device != nullptr && right == rounds && threads == 0 && bytes < rounds << 15;
+  // Each library keeps its variables. A pool of its own would keep 8 MiB.
+  const bool passed = device != nullptr && right == rounds && threads == 0 && bytes < rounds << 20;
   return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

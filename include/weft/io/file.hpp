@@ -1,16 +1,11 @@
-// Reading a file, and replacing one so that a failure leaves the old one whole.
+// Reading a file, and saying what is wrong with it.
 #pragma once
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
-#include <atomic>
 #include <cerrno>
-#include <climits>
-#include <cstdio>
-#include <cstdlib>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -56,6 +51,8 @@ class named_file {
     const int code = errno;
     refuse({"cannot be ", verb, ": ", std::generic_category().message(code)});
   }
+
+  const std::string& path() const { return path_; }
 
   int descriptor = -1;
 
@@ -105,66 +102,6 @@ class input_file : public named_file {
 
  private:
   index_t size_ = 0;
-};
-
-// Writes beside the destination, and renames over it in commit().
-class output_file : public named_file {
- public:
-  output_file(const char* operation, const std::string& path)
-      : named_file(operation, path), destination_(path) {
-    struct stat old {};
-    const bool exists = ::stat(path.c_str(), &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) {  // a pipe or a device must not be replaced
-      descriptor = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
-    } else if (!exists) {
-      open_draft(0666);
-    } else if (::access(path.c_str(), W_OK) == 0) {
-      std::array<char, PATH_MAX> behind_links{};
-      if (::realpath(path.c_str(), behind_links.data()) != nullptr) {
-        destination_ = behind_links.data();
-      }
-      open_draft(0600);
-      if (descriptor >= 0) ::fchmod(descriptor, old.st_mode & 0777);
-    }
-    if (descriptor < 0) refuse_by_errno("written");
-  }
-
-  ~output_file() {
-    if (!draft_.empty()) ::unlink(draft_.c_str());
-  }
-
-  void write(const void* from, index_t bytes) {
-    for (index_t done = 0; done < bytes;) {
-      const index_t put =
-          ::write(descriptor, static_cast<const char*>(from) + done, to_size(bytes - done));
-      if (put < 0 && errno != EINTR) refuse_by_errno("written");
-      if (put > 0) done += put;
-    }
-  }
-
-  void write(std::string_view text) { write(text.data(), static_cast<index_t>(text.size())); }
-
-  void commit() {
-    if (draft_.empty()) return;
-    if (::fsync(descriptor) != 0 || ::close(std::exchange(descriptor, -1)) != 0 ||
-        std::rename(draft_.c_str(), destination_.c_str()) != 0) {
-      refuse_by_errno("written");
-    }
-    draft_.clear();
-  }
-
- private:
-  void open_draft(mode_t permissions) {
-    static std::atomic<index_t> drafts{0};
-    const std::string folder = destination_.substr(0, destination_.rfind('/') + 1);
-    do {
-      draft_ = join({folder, ".weft-", ::getpid(), "-", ++drafts});
-      descriptor = ::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions);
-    } while (descriptor < 0 && errno == EEXIST);
-  }
-
-  std::string destination_;
-  std::string draft_;
 };
 
 inline std::uint64_t from_little_endian(std::string_view bytes) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include <weft/io/npy_header.hpp>
+#include <weft/io/output_file.hpp>
 #include <weft/io/transfer.hpp>
 
 namespace weft {
@@ -27,10 +28,10 @@ template <class E>
 void save_npy(const std::string& path, const E& values) {
   using T = typename E::value_type;
   const tensor<T> host = detail::row_major_on_cpu(values);
-  detail::output_file file("save_npy", path);
-  file.write(detail::make_npy_header(detail::dtype_of<T>, host.shape()));
-  file.write(host.data(), host.size() * detail::bytes_of<T>);
-  file.commit();
+  const std::string header = detail::make_npy_header(detail::dtype_of<T>, host.shape());
+  const std::array<std::string_view, 2> contents{
+      header, detail::bytes_at(host.data(), host.size() * detail::bytes_of<T>)};
+  detail::output_file("save_npy", path).save(contents);
 }
 
 }  // namespace WEFT_ISA

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include <weft/io/stored_array.hpp>
+#include <weft/io/npy_types.hpp>
 
 namespace weft::detail {
 
@@ -53,38 +53,26 @@ class npy_dictionary_parser {
  private:
   void parse_type() {
     if (next_is("[")) file_.refuse({"holds a structured array: save each field by itself"});
-    const std::string_view spelling = quoted();
-    std::string_view code = spelling;
-    header_.array.big_endian = code.starts_with('>');
-    if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
-    header_.array.element = find_stored_type(&stored_type_facts::in_npy, code);
-    if (header_.array.element != nullptr) return;
-    file_.refuse({"holds ", unreadable_kind(code.empty() ? ' ' : code[0]), " (", excerpt(spelling),
-                  "), but needs bool, integers, float16, float32 or float64"});
-  }
-
-  static const char* unreadable_kind(char code) {
-    if (code == 'O') return "pickled Python objects";
-    if (code == 'c') return "complex numbers";
-    if (code == 'U' || code == 'S') return "strings";
-    if (code == 'M' || code == 'm') return "dates or durations";
-    return code == 'f' ? "long doubles" : "an unknown type";
+    set_npy_type(file_, quoted(), header_.array);
   }
 
   void parse_shape() {
     expect("(");
     while (!accept(")")) {
+      if (accept("+")) skip_spaces();
       std::uint64_t extent = UINT64_MAX;  // stays, and is refused, if the number is larger still
       const char* end = std::from_chars(rest_.data(), rest_.data() + rest_.size(), extent).ptr;
       if (end == rest_.data()) damaged("an extent of 0 or more");
       rest_.remove_prefix(to_size(end - rest_.data()));
       add_extent(file_, header_.array.shape, extent);
-      accept("L");  // Python 2 marked its long integers
+      if (!accept("L")) accept("l");  // Python 2 marked its long integers
       if (!accept(",") && !next_is(")")) damaged("',' or ')'");
     }
   }
 
   std::string_view quoted() {
+    skip_spaces();
+    if (rest_.find_first_of("uUrR") == 0) rest_.remove_prefix(1);  // Python's string prefixes
     const std::size_t end = next_is("'") || next_is("\"") ? rest_.find(rest_[0], 1) : rest_.size();
     if (end >= rest_.size()) damaged("a quoted word");
     const std::string_view word = rest_.substr(1, end - 1);
@@ -92,8 +80,15 @@ class npy_dictionary_parser {
     return word;
   }
 
+  // Also comments, and the zeros that some writers pad with.
   void skip_spaces() {
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+    constexpr std::string_view spaces(" \t\r\n\f\0", 6);
+    const auto skip_to = [&](std::size_t at) { rest_.remove_prefix(std::min(at, rest_.size())); };
+    skip_to(rest_.find_first_not_of(spaces));
+    while (rest_.starts_with('#')) {
+      skip_to(rest_.find('\n'));
+      skip_to(rest_.find_first_not_of(spaces));
+    }
   }
 
   bool next_is(std::string_view token) {
@@ -139,11 +134,12 @@ inline npy_header read_npy_header(const input_file& file) {
   }
   const std::string dictionary = file.read_text(start, length, "its header");
   npy_header header = npy_dictionary_parser(file, dictionary).parse();
-  // A transfer in text mode moves this newline, and with it all the data.
-  if (!dictionary.ends_with('\n')) {
-    file.refuse({"has a damaged header: it does not end in a newline"});
-  }
   header.array.offset = start + static_cast<index_t>(length);
+  // A transfer in text mode turns the final newline into two bytes, and so moves all the data.
+  if (dictionary.ends_with('\r') && file.size() - header.array.offset > header.array.bytes() &&
+      file.read_text(header.array.offset, 1, "its data") == "\n") {
+    file.refuse({"is damaged: its line ends were converted, so copy it again in binary mode"});
+  }
   return header;
 }
 

@@ -62,6 +62,7 @@ inline std::vector<safetensors_entry> list_safetensors(const std::string& path) 
   const detail::input_file file("list_safetensors", path);
   std::vector<safetensors_entry> entries;
   for (const detail::safetensors_record& record : detail::read_safetensors_header(file).records) {
+    if (record.has_too_many_axes) detail::refuse_rank(file);
     entries.push_back({record.name, record.type, record.shape});
   }
   return entries;
@@ -81,10 +82,11 @@ tensor<T> load_safetensors(const std::string& path, const std::string& name) {
   const detail::safetensors_header header = detail::read_safetensors_header(file);
   for (const detail::safetensors_record& record : header.records) {
     if (record.name != name) continue;
+    if (record.has_too_many_axes) detail::refuse_rank(file);
     const detail::stored_array array = header.array_of(record);
     if (array.element != nullptr) return detail::load_array<T>(file, array);
     file.refuse({"holds ", detail::excerpt(record.type), " in ", array.label,
-                 ", but needs BOOL, integers, F16, BF16, F32 or F64"});
+                 ", but needs BOOL, integers, or floats of 8 to 64 bits"});
   }
   file.refuse({"has no tensor named ", detail::excerpt(name), " among its ", header.records.size(),
                ": list_safetensors gives their names"});
@@ -107,11 +109,12 @@ inline void save_safetensors(const std::string& path, std::vector<named_tensor> 
     header.records.push_back({saved.name_, type, saved.values_.shape, true, {begin, filled}});
   }
   detail::output_file file("save_safetensors", path);
-  file.write(detail::make_safetensors_header(file, header));
+  const std::string start = detail::make_safetensors_header(file, header);
+  std::vector<std::string_view> contents{start};
   for (const named_tensor& saved : tensors) {
-    file.write(saved.values_.data.get(), saved.values_.size());
+    contents.push_back(detail::bytes_at(saved.values_.data.get(), saved.values_.size()));
   }
-  file.commit();
+  file.save(contents);
 }
 
 }  // namespace weft

@@ -13,6 +13,7 @@
 #endif
 #include <nlohmann/json.hpp>
 
+#include <weft/io/output_file.hpp>
 #include <weft/io/stored_array.hpp>
 
 namespace weft::detail {
@@ -26,6 +27,7 @@ struct safetensors_record {
   ints shape;
   bool has_shape = false;
   std::vector<std::uint64_t> offsets;  // begin and end, from the start of the data
+  bool has_too_many_axes = false;      // which must not keep the others from loading
 };
 
 struct safetensors_header {
@@ -33,11 +35,11 @@ struct safetensors_header {
   std::map<std::string, std::string> metadata;
   index_t data_start = 0;
 
-  // Its element is null if weft cannot read that type.
+  // Its element is null if weft cannot read that type or rank.
   stored_array array_of(const safetensors_record& record) const {
-    return {"tensor " + excerpt(record.name),
-            find_stored_type(&stored_type_facts::in_safetensors, record.type), false, record.shape,
-            data_start + static_cast<index_t>(record.offsets[0])};
+    const auto* element = find_stored_type(&stored_type_facts::in_safetensors, record.type);
+    return {"tensor " + excerpt(record.name), record.has_too_many_axes ? nullptr : element, false,
+            record.shape, data_start + static_cast<index_t>(record.offsets[0])};
   }
 };
 
@@ -85,7 +87,8 @@ class safetensors_events {
 
   bool number_unsigned(std::uint64_t number) {
     if (is_at(3, "shape")) {
-      add_extent(file_, record().shape, number);
+      record().has_too_many_axes = rank_of(record().shape) == max_rank;
+      if (!record().has_too_many_axes) add_extent(file_, record().shape, number);
     } else if (is_at(3, "data_offsets") && record().offsets.size() < 2) {
       record().offsets.push_back(number);
     } else {
@@ -167,8 +170,15 @@ inline void sort_and_check_records(const input_file& file, safetensors_header& h
   if (spare > 0) file.refuse({"has ", spare, " bytes after its last tensor"});
 }
 
+// A length, and then a JSON object or the white space before one.
+inline bool starts_like_safetensors(const input_file& file) {
+  if (file.size() <= 8) return false;
+  const std::string bytes = file.read_text(7, 2, "its header");
+  return bytes[0] == '\0' && bytes.find_first_of("{ \t\r\n") == 1;
+}
+
 inline safetensors_header read_safetensors_header(const input_file& file) {
-  if (file.size() <= 8 || file.read_text(7, 2, "its header") != std::string_view("\0{", 2)) {
+  if (!starts_like_safetensors(file)) {
     if (const char* other = recognize_file(file)) file.refuse({"is ", other});
     file.require(0, 9, "its header");
     file.refuse({"is not a .safetensors file: it does not start with a length and a JSON object"});

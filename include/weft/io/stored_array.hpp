@@ -12,6 +12,7 @@
 #include <weft/base/dtype.hpp>
 #include <weft/base/layout.hpp>
 #include <weft/io/file.hpp>
+#include <weft/io/small_floats.hpp>
 
 namespace weft::detail {
 
@@ -21,6 +22,7 @@ static_assert(std::endian::native == std::endian::little, "weft needs a little-e
 // clang-format off
 enum class stored_type : std::uint8_t {
   boolean, u8, i8, i16, i32, i64, f16, f32, f64, u16, u32, u64, bf16,
+  e4m3, e5m2, e4m3fnuz, e5m2fnuz, e8m0,
 };
 // clang-format on
 
@@ -33,7 +35,7 @@ struct stored_type_facts {
   std::string_view in_safetensors;
 };
 
-inline constexpr std::array<stored_type_facts, 13> stored_types{{
+inline constexpr std::array<stored_type_facts, 18> stored_types{{
     {stored_type::boolean, 1, false, "bool", "b1", "BOOL"},
     {stored_type::u8, 1, false, "uint8", "u1", "U8"},
     {stored_type::i8, 1, false, "int8", "i1", "I8"},
@@ -47,6 +49,11 @@ inline constexpr std::array<stored_type_facts, 13> stored_types{{
     {stored_type::u32, 4, false, "uint32", "u4", "U32"},
     {stored_type::u64, 8, false, "uint64", "u8", "U64"},
     {stored_type::bf16, 2, true, "bfloat16", "", "BF16"},
+    {stored_type::e4m3, 1, true, "float8_e4m3fn", "", "F8_E4M3"},
+    {stored_type::e5m2, 1, true, "float8_e5m2", "", "F8_E5M2"},
+    {stored_type::e4m3fnuz, 1, true, "float8_e4m3fnuz", "", "F8_E4M3FNUZ"},
+    {stored_type::e5m2fnuz, 1, true, "float8_e5m2fnuz", "", "F8_E5M2FNUZ"},
+    {stored_type::e8m0, 1, true, "float8_e8m0fnu", "", "F8_E8M0"},
 }};
 
 constexpr const stored_type_facts& stored_as(dtype type) {
@@ -72,11 +79,13 @@ struct stored_array {
   index_t bytes() const { return product(shape) * element->bytes; }
 };
 
+[[noreturn]] inline void refuse_rank(const named_file& file) {
+  file.refuse({"has a shape of more than 8 axes, but the highest rank is 8"});
+}
+
 // Adds an extent that a header claims, within the limits of a tensor.
 inline void add_extent(const named_file& file, ints& shape, std::uint64_t extent) {
-  if (rank_of(shape) == max_rank) {
-    file.refuse({"has a shape of more than 8 axes, but the highest rank is 8"});
-  }
+  if (rank_of(shape) == max_rank) refuse_rank(file);
   index_t room = max_elements;
   for (const index_t earlier : shape) room /= std::max<index_t>(earlier, 1);
   if (extent > to_size(room)) file.refuse({"has a shape beyond the limit of 2^59 elements"});
@@ -90,11 +99,6 @@ inline void check_loadable(const input_file& file, const stored_array& array, dt
                  wanted, ": load it as a floating type, then use cast or round_cast"});
   }
 }
-
-struct bfloat16 {
-  explicit operator double() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
-  std::uint16_t bits;
-};
 
 // A byte other than 0 or 1 must never be read as a bool.
 struct bool_byte {
@@ -119,6 +123,11 @@ void widen(stored_type type, const char* from, Wide* to, index_t count) {
     if (type == stored_type::bf16) return widen<bfloat16>(from, to, count);
     if (type == stored_type::f32) return widen<float>(from, to, count);
     if (type == stored_type::f64) return widen<double>(from, to, count);
+    if (type == stored_type::e4m3) return widen<float8_e4m3>(from, to, count);
+    if (type == stored_type::e5m2) return widen<float8_e5m2>(from, to, count);
+    if (type == stored_type::e4m3fnuz) return widen<float8_e4m3fnuz>(from, to, count);
+    if (type == stored_type::e5m2fnuz) return widen<float8_e5m2fnuz>(from, to, count);
+    if (type == stored_type::e8m0) return widen<float8_e8m0>(from, to, count);
   }
   switch (type) {
     case stored_type::boolean: return widen<bool_byte>(from, to, count);
@@ -150,7 +159,7 @@ bool is_kept(std::int64_t value, T converted) {
 template <element T>
 void read_elements(const input_file& file, const stored_array& array, T* to) {
   const stored_type_facts& stored = *array.element;
-  if (&stored == &stored_as(dtype_of<T>) && !array.big_endian && !std::same_as<T, bool>) {
+  if (stored.type == stored_as(dtype_of<T>).type && !array.big_endian && !std::same_as<T, bool>) {
     return file.read(array.offset, to, array.bytes());
   }
   const index_t total = product(array.shape);
