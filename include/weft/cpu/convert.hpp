@@ -3,6 +3,7 @@
 
 #include <limits>
 
+#include <weft/base/bool_byte.hpp>
 #include <weft/cpu/simd.hpp>
 
 namespace weft::detail::cpu {
@@ -108,6 +109,8 @@ WEFT_INLINE batch<working<T>> load_widened(const T* from) {
     narrow_lanes<std::uint16_t> bits;
     std::memcpy(&bits, from, sizeof bits);
     return from_half_bits(bits);
+  } else if constexpr (std::same_as<T, bool_byte>) {
+    return at_most(widen_integers(reinterpret_cast<const std::uint8_t*>(from)), 1);
   } else {
     return widen_integers(from);
   }

@@ -1,6 +1,7 @@
 // Runs a prologue, an epilogue or a whole elementwise pass on one block at a time.
 #pragma once
 
+#include <weft/base/bool_byte.hpp>
 #include <weft/cpu/piece.hpp>
 #include <weft/cpu/tasks.hpp>
 
@@ -127,8 +128,13 @@ class evaluator {
     if (from.type == to.type && from.column_stride == 1 && to.column_stride == 1 &&
         columns >= 256) {
       for (index_t row = 0; row < rows; ++row) {
-        std::memmove(to.from(row, 0).data, from.from(row, 0).data,
-                     to_size(columns * size_of(to.type)));
+        const std::byte* const source = from.from(row, 0).data;
+        std::byte* const target = to.from(row, 0).data;
+        if (to.type == dtype::boolean) {
+          copy_bools(source, target, columns);
+        } else {
+          std::memmove(target, source, to_size(columns * size_of(to.type)));
+        }
       }
     } else if (from.type == own_.working || to.type == own_.working) {
       own_.move(from, to, rows, columns);

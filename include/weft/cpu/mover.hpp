@@ -179,6 +179,9 @@ void move_plane(const plane& from, const plane& to, index_t rows, index_t column
   ((copy = holds(from, dtype_of<Narrow>) ? &rectangle_copy<Narrow, W>::run : copy), ...);
   ((copy = holds(to, dtype_of<Narrow>) ? &rectangle_copy<W, Narrow>::run : copy), ...);
   static_cast<void>(holds);
+  if constexpr (std::same_as<W, std::int32_t>) {
+    if (from.type == dtype::boolean) copy = &rectangle_copy<bool_byte, W>::run;
+  }
   copy(from, to, rows, columns);
 }
 

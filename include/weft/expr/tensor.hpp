@@ -70,13 +70,21 @@ class tensor : public detail::common_calls<tensor<T>, T, tensor<T>> {
   template <detail::integer... Index>
   T operator()(Index... index) const {
     const T* first = first_element("operator()");
-    return first[detail::checked_offset("operator()", node_->where, {index...})];
+    const T* element = first + detail::checked_offset("operator()", node_->where, {index...});
+    if constexpr (std::same_as<T, bool>)
+      return *reinterpret_cast<const std::uint8_t*>(element) != 0;
+    return *element;
   }
 
   template <detail::integer... Index>
   T& ref(Index... index) const {
     T* first = first_writable_element("ref");
-    return first[detail::checked_offset("ref", node_->where, {index...})];
+    T* element = first + detail::checked_offset("ref", node_->where, {index...});
+    if constexpr (std::same_as<T, bool>) {
+      // A borrowed mask's other bytes are no valid bool.
+      if (*reinterpret_cast<const std::uint8_t*>(element) > 1) *element = true;
+    }
+    return *element;
   }
 
   // Copies

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <weft/base/bool_byte.hpp>
 #include <weft/base/dtype.hpp>
 #include <weft/base/layout.hpp>
 #include <weft/io/file.hpp>
@@ -100,12 +101,6 @@ inline void check_loadable(const input_file& file, const stored_array& array, dt
   }
 }
 
-// A byte other than 0 or 1 must never be read as a bool.
-struct bool_byte {
-  operator int() const { return byte != 0 ? 1 : 0; }
-  std::uint8_t byte;
-};
-
 template <class Stored, class Wide>
 void widen(const char* from, Wide* to, index_t count) {
   for (index_t i = 0; i < count; ++i) {
@@ -171,6 +166,13 @@ void read_elements(const input_file& file, const stored_array& array, T* to) {
     file.read(array.offset + first * stored.bytes, bytes.data(), count * stored.bytes);
     for (index_t i = 0; array.big_endian && i < count; ++i) {
       std::reverse(bytes.data() + i * stored.bytes, bytes.data() + (i + 1) * stored.bytes);
+    }
+    if constexpr (std::same_as<T, float>) {
+      if (!stored.is_floating && stored.bytes == 8) {  // through double they would round twice
+        stored.type == stored_type::u64 ? widen<std::uint64_t>(bytes.data(), to + first, count)
+                                        : widen<std::int64_t>(bytes.data(), to + first, count);
+        continue;
+      }
     }
     widen(stored.type, bytes.data(), wide.data(), count);
     for (index_t i = 0; i < count; ++i) {

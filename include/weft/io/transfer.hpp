@@ -18,7 +18,11 @@ tensor<T> load_array(const input_file& file, const stored_array& array) {
 
 template <class E>
 auto row_major_on_cpu(const E& values) {
-  return tensor<typename E::value_type>(values).contiguous().to(weft::cpu());
+  using T = typename E::value_type;
+  const tensor<T> laid_out = tensor<T>(values).contiguous().to(weft::cpu());
+  // A copy of a borrowed mask holds only zeros and ones.
+  if constexpr (std::same_as<T, bool>) return laid_out.clone();
+  return laid_out;
 }
 
 }  // namespace WEFT_ISA

@@ -125,7 +125,11 @@ class fused_writer {
     if (source.from == value_source::origin::heavy) return "values[i]";
     if (source.from == value_source::origin::stage) return stage_results_[source.index];
     const std::string lane = join({"x", source.index, lanes_of(source.index) == 1 ? "[0]" : "[i]"});
-    return work_.operands[source.index].type == dtype::f16 ? "half_to_float(" + lane + ")" : lane;
+    switch (work_.operands[source.index].type) {
+      case dtype::f16: return "half_to_float(" + lane + ")";
+      case dtype::boolean: return lane + " != 0";  // a borrowed mask may hold any bytes
+      default: return lane;
+    }
   }
 
   // Gives each instruction a variable, and returns the name of the last.

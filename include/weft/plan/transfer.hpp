@@ -1,6 +1,7 @@
 // Copies between the memories of two devices.
 #pragma once
 
+#include <weft/base/bool_byte.hpp>
 #include <weft/plan/evaluate.hpp>
 
 namespace weft::detail {
@@ -32,8 +33,10 @@ inline void transfer_bytes(const node& from, const node& to) {
                            bytes);
   }
   if (to.home->about.is_host) {
-    return from.home->download(source, source_offset,
-                               static_cast<std::byte*>(target) + target_offset, bytes);
+    std::byte* const first = static_cast<std::byte*>(target) + target_offset;
+    from.home->download(source, source_offset, first, bytes);
+    if (to.type == dtype::boolean) copy_bools(first, first, bytes);
+    return;
   }
   list<std::byte> piece(std::min<index_t>(bytes, 16 << 20));
   for (index_t done = 0; done < bytes; done += piece.size()) {

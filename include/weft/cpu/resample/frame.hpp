@@ -116,8 +116,8 @@ class resampling_frame {
       interpolates &= table->interpolates;
       if (axis < pixel_axis_) row_taps *= table->taps;
     }
-    reads_lines = has_plain_lines(input_, stored);
     writes_lines = has_plain_lines(output_, stored);
+    reads_lines = has_plain_lines(input_, stored) && !needs_bools_read();
     bypasses_caches =
         writes_lines && should_bypass_caches(product(output_shape_) * size_of(stored));
     key_strides_ = reads_lines ? input_.first_operand().strides : row_major(input_shape_).strides;
@@ -224,6 +224,13 @@ class resampling_frame {
     const operand& memory = side.first_operand();
     return side.is_plain(-1) && memory.strides[pixel_axis_] == channels &&
            (memory.type == dtype::boolean ? dtype::u8 : memory.type) == stored;
+  }
+
+  // A mask may hold other bytes than 0 and 1. They pass unread only between masks of weft's own.
+  bool needs_bools_read() const {
+    const operand& input = input_.first_operand();
+    return input.type == dtype::boolean && (input.memory->bytes() == 0 || !writes_lines ||
+                                            output_.first_operand().type != dtype::boolean);
   }
 
   block line_at(const ints& origin, index_t count) const {
