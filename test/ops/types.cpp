@@ -2,6 +2,7 @@
 #include <utility>
 
 #include <support/arrays.hpp>
+#include <support/files.hpp>
 
 namespace weft_test {
 namespace {
@@ -97,6 +98,61 @@ TEST_CASE("half is computed in float, and rounded only where stated", "[types][h
   CHECK(agrees(sums, {2048}));
   CHECK(agrees(tensor<float>(sums), {2049}));
   CHECK(agrees(sum(sums), {2049}));
+}
+
+TEST_CASE("double is rounded to half once", "[types][half][field]") {
+  ON_EACH_DEVICE(dev);
+  // Just below, at and just above each tie between two halves, of either sign.
+  std::vector<double> values{1e300, 1e-300, nan};
+  std::vector<double> expected{inf, 0, nan};
+  for (std::uint16_t bits = 0; bits < 0x7c00; ++bits) {
+    const double low = half::from_bits(bits);
+    const double high = half::from_bits(static_cast<std::uint16_t>(bits + 1));
+    const double tie = std::min((low + high) / 2, 65520.0);
+    for (const double sign : {1, -1}) {
+      values.insert(values.end(),
+                    {sign * std::nextafter(tie, 0), sign * tie, sign * std::nextafter(tie, inf)});
+      expected.insert(expected.end(),
+                      {sign * low, sign * (bits % 2 == 0 ? low : high), sign * high});
+    }
+  }
+  const auto doubles = vector_of<double>(values, dev);
+  CHECK(agrees(vector_of<half>(values), expected));
+  CHECK(agrees(from_values<half>(values.size(), values), expected));
+  CHECK(agrees(tensor<half>(doubles), expected));
+  CHECK(agrees(tensor<float>(cast<half>(doubles)), expected));
+
+  CHECK(half(1025.5L - 0x1p-50L) == 1025);
+  const auto h = full<half>({1}, 1025.49995, dev);
+  CHECK(agrees(pad(h, {0}, {1}, border::constant, 65519.999), {1025, 65504}));
+  CHECK(agrees(minimum(h.assign(65519.999), 1025.49995), {1025}));
+}
+
+TEST_CASE("int64_t is rounded to float once", "[types][field]") {
+  ON_EACH_DEVICE(dev);
+  constexpr int64_t past_a_tie = (int64_t{1} << 60) + (int64_t{1} << 36) + 1;
+  const auto x = full<int64_t>({1}, past_a_tie, dev);
+  CHECK(agrees(tensor<float>(x), {0x1p60 + 0x1p37}));
+  CHECK(agrees(full<float>({1}, past_a_tie), {0x1p60 + 0x1p37}));
+  const scratch_folder folder;
+  save_npy(folder / "integers.npy", x);
+  CHECK(agrees(load_npy<float>(folder / "integers.npy"), {0x1p60 + 0x1p37}));
+  save_npy(folder / "doubles.npy", vector_of<double>({1025.49995, 65519.999}));
+  CHECK(agrees(load_npy<half>(folder / "doubles.npy"), {1025, 65504}));
+}
+
+TEST_CASE("a scalar is compared in a floating tensor's own type", "[types][half][field]") {
+  ON_EACH_DEVICE(dev);
+  // One bit for each operator, as in NumPy's answers.
+  const auto order = [](const auto& a, const auto& b) {
+    return (a < b) * 1 + (a <= b) * 2 + (a > b) * 4 + (a >= b) * 8 + (a == b) * 16 + (a != b) * 32;
+  };
+  const auto h = vector_of<half>({0.1, 2048, nan}, dev);
+  CHECK(agrees(order(h, 0.1), {26, 44, 32}));
+  CHECK(agrees(order(2049, h), {44, 26, 32}));
+  CHECK(agrees(ones<half>({1}, dev) / 10 == 0.1, {1}));
+  CHECK(agrees(vector_of({0.1, 0x1p24}, dev) == 0.1, {1, 0}));
+  CHECK(agrees(vector_of({0.1, 0x1p24}, dev) == (1 << 24) + 1, {0, 1}));
 }
 
 }  // namespace

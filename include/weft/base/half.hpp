@@ -7,6 +7,24 @@
 #include <type_traits>
 
 namespace weft {
+namespace detail {
+
+// A float that rounds to the same half as `value` does. It is the nearest one, unless that could be
+// a tie between two halves that `value` is not: then it is the neighbour on `value`'s side.
+template <class Number>
+constexpr float float_for_half(Number value) {
+  const auto nearest = static_cast<float>(value);
+  if constexpr (std::is_floating_point_v<Number> && sizeof(Number) > sizeof(float)) {
+    const auto bits = std::bit_cast<std::uint32_t>(nearest);
+    const auto size = std::bit_cast<float>(bits & 0x7fffffffU);
+    if ((bits & 0xfffU) == 0 && size >= 0x1p-25F && size <= 65520.0F && nearest != value) {
+      return std::bit_cast<float>((nearest < value) == (value > 0) ? bits + 1 : bits - 1);
+    }
+  }
+  return nearest;
+}
+
+}  // namespace detail
 
 class half {
  public:
@@ -14,7 +32,7 @@ class half {
 
   template <class Number>
   requires std::is_arithmetic_v<Number>
-  constexpr half(Number value) : bits_(round_to_bits(static_cast<float>(value))) {}
+  constexpr half(Number value) : bits_(round_to_bits(detail::float_for_half(value))) {}
 
   constexpr operator float() const {
     const std::uint32_t sign = (bits_ & 0x8000U) << 16;

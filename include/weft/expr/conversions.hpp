@@ -1,4 +1,4 @@
-// The two ways from a working type W to an element type T, each in xsimd and in OpenCL C.
+// The ways from a working type W to an element type T, each in xsimd and in OpenCL C.
 #pragma once
 
 #include <limits>
@@ -12,7 +12,7 @@ inline namespace WEFT_ISA {
 // As static_cast: integers wrap, and floating values round.
 template <class T, class W>
 struct plain_cast {
-  static constexpr auto opencl = std::same_as<T, half> ? "round_to_half((float)$0)" : "($T)$0";
+  static constexpr auto opencl = std::same_as<T, half> ? "round_to_half($0)" : "($T)$0";
 
   WEFT_INLINE static cpu::lane_group<working<T>> on(const cpu::lane_group<W>& from) {
     const cpu::lane_group<working<T>> value = cpu::convert_lanes<working<T>, W>(from);
@@ -26,6 +26,25 @@ struct plain_cast {
     } else {
       return value;
     }
+  }
+};
+
+// From double to a float that may yet be rounded to half. Rounding to the nearest could make a tie
+// of it. This truncates, and sets the last bit if any was lost, which no tie has.
+template <class T, class W>
+struct cast_to_odd {
+  static constexpr auto opencl =
+      "(float)as_double((as_ulong($0) | (as_ulong($0) & 0x1fffffff) + 0x1fffffff) >> 29 << 29)";
+
+  WEFT_INLINE static cpu::lane_group<T> on(const cpu::lane_group<W>& from) {
+    return cpu::convert_lanes<T, W>({shortened(from[0]), shortened(from[1])});
+  }
+
+ private:
+  WEFT_INLINE static cpu::batch<W> shortened(const cpu::batch<W>& value) {
+    constexpr std::uint64_t lost = 0x1fffffff;
+    const auto bits = cpu::same_bits<cpu::builtin<std::uint64_t>>(value);
+    return cpu::same_bits<cpu::batch<W>>((bits | ((bits & lost) + lost)) & ~lost);
   }
 };
 

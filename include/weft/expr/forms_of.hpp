@@ -84,13 +84,23 @@ template <class W, class Form>
 using held_in = std::conditional_t<std::same_as<W, typename Form::type>, Form,
                                    conversion_form<op::plain_cast, W, Form>>;
 
+template <class T, class Form>
+constexpr auto find_wrapped_form() {
+  using W = typename Form::type;
+  if constexpr (std::same_as<T, bool>) {
+    return operation_form<op::is_nonzero, W, Form>{};
+  } else if constexpr (std::same_as<T, half> && std::same_as<W, double>) {
+    return conversion_form<op::cast_to_odd, float, Form>{};
+  } else if constexpr (floating<T> || sizeof(T) >= 4) {
+    return held_in<working<T>, Form>{};
+  } else {
+    return conversion_form<op::plain_cast, T, Form>{};
+  }
+}
+
 // Brings values of Form's working type into the range of T: integers wrap, and bool tests for 0.
 template <class T, class Form>
-using wrapped_to =
-    std::conditional_t<std::same_as<T, bool>,
-                       operation_form<op::is_nonzero, typename Form::type, Form>,
-                       std::conditional_t<floating<T> || sizeof(T) >= 4, held_in<working<T>, Form>,
-                                          conversion_form<op::plain_cast, T, Form>>>;
+using wrapped_to = decltype(find_wrapped_form<T, Form>());
 
 // Whether every From is also a To.
 template <class To, class From>

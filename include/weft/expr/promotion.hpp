@@ -101,7 +101,11 @@ working<T> checked_scalar(const char* operation, S value) {
       fail<error>({operation, ": the scalar ", +value, " does not fit ", dtype_of<T>});
     }
   }
-  return static_cast<working<T>>(+value);
+  if constexpr (std::same_as<T, half>) {
+    return float_for_half(+value);
+  } else {
+    return static_cast<working<T>>(+value);
+  }
 }
 
 }  // namespace weft::detail

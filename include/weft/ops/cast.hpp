@@ -10,7 +10,7 @@ inline namespace WEFT_ISA {
 template <class T, class X>
 constexpr auto find_cast_form() {
   if constexpr (std::same_as<T, half>) {
-    return conversion_form<op::plain_cast, half, form_of<X>>{};
+    return conversion_form<op::plain_cast, half, assigned_form<half, X>>{};
   } else if constexpr (floating<T> || std::same_as<T, bool> || always_fits<T, value_of<X>>) {
     return assigned_form<T, X>{};
   } else {

@@ -1,41 +1,40 @@
 // Comparisons, the logical operators and `where`.
 #pragma once
 
-#include <cmath>
-
-#include <weft/expr/tensor.hpp>
+#include <weft/ops/cast.hpp>
 
 namespace weft {
 namespace detail {
 
-// The value of W nearest to `limit` on one side of it, the low one if `direction` is -1.
-template <class W>
-exact_number nearest_beside(exact_number limit, int direction, bool may_equal) {
-  if constexpr (floating<W>) {
-    const auto nearest = static_cast<W>(limit);
-    const bool will_do = (nearest - limit) * direction > 0 || (may_equal && nearest == limit);
-    return will_do ? nearest
-                   : std::nextafter(nearest,
-                                    static_cast<W>(direction) * std::numeric_limits<W>::infinity());
-  } else {
-    return may_equal ? limit : limit + direction;
-  }
-}
-
-// The range of the values of W for which `value <comparison> limit` holds, given whether that is
-// so below, at and above the limit. It is exact, whether or not W can hold the limit.
+// The range of the integers of type W for which `value <comparison> limit` holds, given whether
+// that is so below, at and above the limit. It is exact, whether or not W can hold the limit.
 template <class W>
 std::array<W, 2> matching_range(exact_number limit, bool below, bool at, bool above) {
-  using limits = std::numeric_limits<W>;
-  const exact_number lowest = floating<W> ? -limits::infinity() : limits::min();
-  const exact_number highest = floating<W> ? limits::infinity() : limits::max();
-  const exact_number low = below ? lowest : std::max(nearest_beside<W>(limit, 1, at), lowest);
-  const exact_number high = above ? highest : std::min(nearest_beside<W>(limit, -1, at), highest);
+  const exact_number lowest = std::numeric_limits<W>::min();
+  const exact_number highest = std::numeric_limits<W>::max();
+  const exact_number low = below ? lowest : std::max(at ? limit : limit + 1, lowest);
+  const exact_number high = above ? highest : std::min(at ? limit : limit - 1, highest);
   if (low > high) return {W{1}, W{0}};
   return {static_cast<W>(low), static_cast<W>(high)};
 }
 
+template <class X, class Scalar>
+concept integers_and_integer =
+    tensor_like<X> && !floating<value_of<X>> && integer<std::remove_cvref_t<Scalar>>;
+
 inline namespace WEFT_ISA {
+
+// What `x` would hold if it were stored as half.
+template <class X>
+decltype(auto) as_stored_half(const char* operation, X&& x) {
+  if constexpr (scalar_like<X>) {
+    return half(x);
+  } else if constexpr (is_tensor<X>) {
+    return std::forward<X>(x);
+  } else {
+    return cast_for<half>(operation, std::forward<X>(x));
+  }
+}
 
 template <class Comparison, class A, class B>
 auto compare(const char* operation, A&& a, B&& b) {
@@ -45,15 +44,19 @@ auto compare(const char* operation, A&& a, B&& b) {
         matching_range<W>(exactly(limit), below, Comparison::holds_if_equal, above);
     return detail::apply<op::within, W, bool>(operation, std::forward<decltype(x)>(x), low, high);
   };
-  if constexpr (integer<std::remove_cvref_t<B>>) {
+  using T = promoted<A, B>;
+  if constexpr (integers_and_integer<A, B>) {
     return with_integer(std::forward<A>(a), b, Comparison::holds_if_less,
                         Comparison::holds_if_greater);
-  } else if constexpr (integer<std::remove_cvref_t<A>>) {
+  } else if constexpr (integers_and_integer<B, A>) {
     return with_integer(std::forward<B>(b), a, Comparison::holds_if_greater,
                         Comparison::holds_if_less);
+  } else if constexpr (std::same_as<T, half> && (scalar_like<A> || scalar_like<B>)) {
+    return detail::apply<Comparison, T, bool>(operation,
+                                              as_stored_half(operation, std::forward<A>(a)),
+                                              as_stored_half(operation, std::forward<B>(b)));
   } else {
-    return detail::apply<Comparison, promoted<A, B>, bool>(operation, std::forward<A>(a),
-                                                           std::forward<B>(b));
+    return detail::apply<Comparison, T, bool>(operation, std::forward<A>(a), std::forward<B>(b));
   }
 }
 
