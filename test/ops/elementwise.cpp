@@ -45,9 +45,9 @@ std::vector<unary_case> unary_cases(const tensor<T>& t) {
       {"tanh", values_of(tanh(t)), [](double x) { return std::tanh(x); }, 5},
       {"erf", values_of(erf(t)), [](double x) { return std::erf(x); }, 16},
       {"sigmoid", values_of(sigmoid(t)), logistic, 6},
-      {"silu", values_of(silu(t)), [](double x) { return x * logistic(x); }, 7},
-      {"gelu", values_of(gelu(t)), [](double x) { return x / 2 * (1 + std::erf(x / sqrt2)); }, 16,
-       16},
+      {"silu", values_of(silu(t)), [](double x) { return x == -inf ? 0 : x * logistic(x); }, 7},
+      {"gelu", values_of(gelu(t)),
+       [](double x) { return x == -inf ? 0 : x / 2 * (1 + std::erf(x / sqrt2)); }, 16, 16},
   };
 }
 
@@ -144,6 +144,22 @@ TEST_CASE("functions that keep integers keep all their bits", "[elementwise]") {
   const auto x = from_values<int64_t>({2}, {INT64_MAX - 1, 1 - INT64_MAX}, dev);
   CHECK(maximum(relu(round(floor(ceil(x)))), minimum(abs(x), 7)).to_vector() ==
         std::vector<int64_t>{INT64_MAX - 1, 7});
+}
+
+TEST_CASE("an expression has one value, wherever it is cut", "[elementwise][field]") {
+  ON_EACH_DEVICE(dev);
+  const auto peak = vector_of({0, 1.7e10, 0}, dev);
+  CHECK(max(peak * 0.3F - max(peak * 0.3F)).item() == 0);
+
+  // A product that was fused into the difference would leave its rounding error.
+  const auto x = random_uniform<float>({67, 3}, -9, 9, 1, dev);
+  const tensor<float> products = x * 0.3F;
+  const tensor<float> squares = square(x);
+  const std::vector<double> nothing(201, 0);
+  CHECK(agrees(x * 0.3F - products, nothing));
+  CHECK(agrees(squares - square(x), nothing));
+  CHECK(agrees(silu(x) - eval(silu(x)), nothing));
+  CHECK(agrees(sum_square(x * 0.3F, 1), values_of(sum_square(products, 1))));
 }
 
 }  // namespace

@@ -1,45 +1,18 @@
-// The maths functions for which xsimd's will not do. Its exp overflows early, its pow misses exact
-// results, and its sin and cos give a lane other bits when its neighbours are large.
+// The maths functions for which xsimd's will not do. Its log is wrong for subnormal doubles, its
+// pow misses exact results, and its sin and cos give a lane other bits when its neighbours are
+// large.
+//
+// Every inexact product that meets a sum is written as multiply_add, which leaves the compiler's
+// -ffp-contract nothing to decide.
 #pragma once
 
 #include <cmath>
-#include <limits>
-#include <numbers>
 
+#include <weft/cpu/exponential.hpp>
 #include <weft/cpu/lane_group.hpp>
 
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {
-
-template <class W>
-inline constexpr bool is_single = std::same_as<W, float>;
-
-constexpr double inverse_factorial(int n) {
-  return n < 2 ? 1 : inverse_factorial(n - 1) / n;
-}
-
-// 1/First! + x/(First + Step)! + x^2/(First + 2 Step)! + ..., as far as Last.
-template <int First, int Step, int Last, class W>
-WEFT_INLINE batch<W> factorial_series(const batch<W>& x) {
-  constexpr auto coefficient = static_cast<W>(inverse_factorial(First));
-  if constexpr (First == Last) {
-    return batch<W>(coefficient);
-  } else {
-    return multiply_add(factorial_series<First + Step, Step, Last>(x), x, batch<W>(coefficient));
-  }
-}
-
-template <class W>
-using bit_lanes = builtin<std::conditional_t<is_single<W>, std::uint32_t, std::uint64_t>>;
-
-template <class W>
-inline constexpr int fraction_bits = std::numeric_limits<W>::digits - 1;
-
-// Added to a small number, it leaves that number, rounded and plus `offset`, in the sum's low bits.
-template <class W>
-constexpr W shifter_for(index_t offset) {
-  return static_cast<W>((index_t{3} << (fraction_bits<W> - 1)) + offset);
-}
 
 // Replaces the marked lanes with function(lane).
 template <class W, class Function>
@@ -52,106 +25,131 @@ template <class W, class Function>
   return to_batch<W>(result);
 }
 
-// NaN passes through.
-template <class W>
-WEFT_INLINE batch<W> limited(const batch<W>& x, W lowest, W highest) {
-  return at_most(at_least(x, lowest), highest);
+// first + x (second + x (...)).
+template <class W, class... Rest>
+WEFT_INLINE batch<W> polynomial(const batch<W>& x, W first, Rest... rest) {
+  if constexpr (sizeof...(rest) == 0) {
+    return batch<W>(first);
+  } else {
+    return multiply_add(polynomial(x, rest...), x, batch<W>(first));
+  }
 }
 
-// e^x as fraction() times a power of two.
+// 2/First + 2x/(First + 2) + 2x^2/(First + 4) + ..., as far as Last.
+template <int First, int Last, class W>
+WEFT_INLINE batch<W> odd_reciprocal_series(const batch<W>& x) {
+  const batch<W> coefficient(W{2} / First);
+  if constexpr (First == Last) {
+    return coefficient;
+  } else {
+    return multiply_add(odd_reciprocal_series<First + 2, Last>(x), x, coefficient);
+  }
+}
+
+// log(x * 2^-shift), for positive normal x.
 template <class W>
-class split_exponential {
+WEFT_INLINE batch<W> shifted_logarithm(const batch<W>& x, const batch<W>& shift) {
   using vector = batch<W>;
+  const auto bits_of = [](const vector& value) { return same_bits<bit_lanes<W>>(value); };
+  // x is (1 + near) * 2^twos, with the first factor between the roots of 1/2 and 2.
+  const bit_lanes<W> one = bits_of(vector(1));
+  const bit_lanes<W> biased_twos =
+      (bits_of(x) + (one - bits_of(vector(std::numbers::sqrt2_v<W> / 2)))) >> fraction_bits<W>;
+  const vector near =
+      same_bits<vector>(bits_of(x) + one - (biased_twos << fraction_bits<W>)) - vector(1);
+  const vector twos = opaque(same_bits<vector>(biased_twos | bits_of(vector(shifter_for<W>(0)))) -
+                             (vector(shifter_for<W>(split_exponential<W>::bias)) + shift));
 
- public:
-  static constexpr index_t bias = std::numeric_limits<W>::max_exponent - 1;
-  static constexpr W log2 = std::numbers::ln2_v<W>;
+  // log(1 + near) is 2 atanh(ratio), whose first term is near - ratio * near.
+  const vector ratio = near / (near + vector(2));
+  const vector square = ratio * ratio;
+  const vector series = odd_reciprocal_series<3, (is_single<W> ? 9 : 19)>(square);
+  const vector rest = multiply_add(ratio, multiply_add(square, series, -near), near);
+  return multiply_add(twos, vector(log2_high<W>), multiply_add(twos, vector(log2_low<W>), rest));
+}
 
-  split_exponential() = default;
+template <class W>
+WEFT_INLINE batch<W> logarithm(const batch<W>& x) {
+  using vector = batch<W>;
+  using limits = std::numeric_limits<W>;
+  const auto is_small = x < vector(limits::min());
+  const vector lift = xsimd::select(is_small, vector(1 / limits::epsilon()), vector(1));
+  const vector usual =
+      shifted_logarithm(x * lift, xsimd::select(is_small, vector(fraction_bits<W>), vector(0)));
+  const vector special =
+      xsimd::select(x == vector(0), vector(-limits::infinity()),
+                    xsimd::select(x < vector(0), vector(limits::quiet_NaN()), x));
+  return xsimd::select((x > vector(0)) & (x <= vector(limits::max())), usual, special);
+}
 
-  WEFT_INLINE explicit split_exponential(const vector& x) {
-    constexpr auto log2_high = static_cast<W>(is_single<W> ? 0x1.62ep-1 : 0x1.62e42feep-1);
-    constexpr auto log2_low =
-        static_cast<W>(is_single<W> ? 0x1.0bfbe8e7bcd5ep-15 : 0x1.a39ef35793c76p-33);
-    // Adding the shifter rounds. -ffast-math must not see that it is taken off again.
-    const vector shifter(shifter_for<W>(bias));
-    shifted_ = opaque(multiply_add(x, vector(std::numbers::log2e_v<W>), shifter));
-    const vector twos = opaque(shifted_ - shifter);
-    rest_ = multiply_add(twos, vector(-log2_low), multiply_add(twos, vector(-log2_high), x));
+// 1 + e^-x overflows before sigmoid and silu vanish, so they divide by it times `scale`.
+template <class W>
+struct logistic_divisor {
+  using parts = split_exponential<W, -subnormal_margin<W>>;
+
+  static constexpr W root_of_scale = std::numeric_limits<W>::epsilon() / 2;
+  static constexpr W scale = root_of_scale * root_of_scale;
+  static constexpr W lowest = -parts::highest;
+
+  // `x` is at least `lowest`.
+  WEFT_INLINE static batch<W> of(const batch<W>& x) {
+    return batch<W>(scale) + parts(-at_most(x, -parts::lowest)).joined();
   }
-
-  WEFT_INLINE vector fraction() const {
-    if constexpr (is_single<W>) {
-      // A minimax fit, 3e-9 off, summed in pairs to shorten the chain of operations.
-      const vector square = rest_ * rest_;
-      const vector low = multiply_add(rest_, vector(0.1666652F), vector(0.49999994F));
-      const vector high =
-          multiply_add(square, vector(0.0013814467F),
-                       multiply_add(rest_, vector(0.008368781F), vector(0.041668393F)));
-      return multiply_add(multiply_add(high, square, low), square, rest_) + vector(1);
-    } else {
-      return factorial_series<0, 1, 13>(rest_);
-    }
-  }
-
-  // Its low bits are the power plus `bias`.
-  WEFT_INLINE bit_lanes<W> biased_power() const { return same_bits<bit_lanes<W>>(shifted_); }
-
-  // For biased powers from 0, which gives 0, to the one that gives infinity.
-  WEFT_INLINE vector joined() const {
-    return fraction() * same_bits<vector>(biased_power() << fraction_bits<W>);
-  }
-
- private:
-  vector shifted_;
-  vector rest_;
 };
 
 template <class W>
-WEFT_INLINE batch<W> exponential(const batch<W>& x) {
-  constexpr W reach = is_single<W> ? 120 : 800;  // past both overflow and underflow
-  const split_exponential<W> parts(limited(x, -reach, reach));
-  // The power of two comes in two halves, each of which is a normal number.
-  const bit_lanes<W> both = parts.biased_power() + unsigned{split_exponential<W>::bias};
-  const auto first = same_bits<batch<W>>(both >> 1 << fraction_bits<W>);
-  const auto second = same_bits<batch<W>>((both - (both >> 1)) << fraction_bits<W>);
-  return parts.fraction() * first * second;
+WEFT_INLINE batch<W> sigmoid(const batch<W>& x) {
+  using divisor = logistic_divisor<W>;
+  return batch<W>(divisor::scale) / divisor::of(at_least(x, divisor::lowest));
 }
 
-// For terms of a sum that is at least 1: subnormal results are 0, and the very largest infinite.
 template <class W>
-WEFT_INLINE batch<W> exponential_term(const batch<W>& x) {
-  using parts = split_exponential<W>;
-  // Under -ffast-math a division by infinity gives NaN, so there the result stays finite.
-  constexpr W most_twos = __FINITE_MATH_ONLY__ != 0 ? parts::bias - 2 : parts::bias + 1;
-  return parts(limited(x, -W{parts::bias} * parts::log2, most_twos * parts::log2)).joined();
+WEFT_INLINE batch<W> silu(const batch<W>& x) {
+  using divisor = logistic_divisor<W>;
+  using sizes = builtin<std::conditional_t<is_single<W>, std::int32_t, index_t>>;
+  const batch<W> bounded = at_least(x, divisor::lowest);
+  const batch<W> result = bounded / divisor::of(bounded) * batch<W>(divisor::scale);
+  // The quotient overflows only where the result is x, which it never exceeds in size.
+  const auto found = same_bits<sizes>(result);
+  const auto most = same_bits<sizes>(bounded);
+  return same_bits<batch<W>>(found < most ? found : most);
 }
 
-// The same for `Count` vectors x(i), none of them positive. They go a stage at a time, since one
-// exponential is a longer chain of operations than a core can look past.
-template <class W, std::size_t Count, class Vectors>
-WEFT_INLINE std::array<batch<W>, Count> exponential_terms(const Vectors& x) {
-  using parts = split_exponential<W>;
-  std::array<parts, Count> split;
-  std::array<batch<W>, Count> terms;
-  WEFT_UNROLL
-  for (std::size_t i = 0; i < Count; ++i)
-    split[i] = parts(at_least(x(static_cast<index_t>(i)), -W{parts::bias} * parts::log2));
-  WEFT_UNROLL
-  for (std::size_t i = 0; i < Count; ++i) terms[i] = split[i].joined();
-  return terms;
+template <class W>
+WEFT_INLINE batch<W> error_function(const batch<W>& x) {
+  using vector = batch<W>;
+  if constexpr (is_single<W>) {
+    // Minimax fits: of erf(x) / x up to 1, and of log(1 - erf(x)) from there to 4, where it is 1.
+    const vector size = xsimd::abs(x);
+    const vector near = opaque(x * polynomial(x * x, 1.1283791F, -0.37612325F, 0.1128018F,
+                                              -0.0267113F, 0.004917536F, -0.00056313525F));
+    const auto is_near = size < vector(1);
+    if (xsimd::all(is_near)) return near;
+    const split_exponential<W> rest(polynomial(at_most(size, 4) - vector(1), -1.8496056F,
+                                               -2.6389592F, -0.84322035F, -0.04104463F,
+                                               0.009045815F, -0.0011572449F));
+    return xsimd::select(is_near, near, (vector(1) - rest.joined()) | (x ^ size));
+  } else {
+    // xsimd's is up to 70 last places out, just above 2.2.
+    builtin<W> values = to_builtin(x);
+    for (index_t lane = 0; lane < lanes<W>; ++lane) values[lane] = std::erf(values[lane]);
+    return to_batch<W>(values);
+  }
 }
 
 // sin(x + QuarterTurns * pi / 2).
 template <unsigned QuarterTurns, class W>
 WEFT_INLINE batch<W> sine(const batch<W>& x) {
   using vector = batch<W>;
-  // pi / 2 in parts whose products with the number of quarter turns are exact, up to `reach`.
+  // pi / 2 in parts. Up to `reach`, all but the last have exact products with the quarter turns.
   constexpr std::array<double, 4> parts =
-      is_single<W> ? std::array{0x1.92p0, 0x1.fbp-12, 0x1.51p-22, 0x1.0b461p-34}
-                   : std::array{0x1.921fb544p0, 0x1.0b46p-34, 0x1.1a626331p-54, 0x1.1701cp-88};
+      is_single<W>
+          ? std::array{0x1.92p0, 0x1.fbp-12, 0x1.51p-22, 0x1.0b4612p-34}
+          : std::array{0x1.921fb544p0, 0x1.0b46p-34, 0x1.1a626331p-54, 0x1.1701b839a252p-88};
   constexpr W reach = is_single<W> ? 0x1p15 : 0x1p19;
-  const vector quarters = xsimd::nearbyint(x * vector(2 * std::numbers::inv_pi_v<W>));
+  const vector shifter(shifter_for<W>(QuarterTurns));
+  const vector shifted = opaque(multiply_add(x, vector(2 * std::numbers::inv_pi_v<W>), shifter));
+  const vector quarters = opaque(shifted - shifter);
   vector rest = x;
   WEFT_UNROLL
   for (const double part : parts) {
@@ -162,7 +160,7 @@ WEFT_INLINE batch<W> sine(const batch<W>& x) {
   const vector negative_square = -(rest * rest);
   const auto near_sine = to_builtin(rest * factorial_series<1, 2, degree>(negative_square));
   const auto near_cosine = to_builtin(factorial_series<0, 2, degree + 1>(negative_square));
-  const auto quadrant = same_bits<bit_lanes<W>>(quarters + vector(shifter_for<W>(QuarterTurns)));
+  const auto quadrant = same_bits<bit_lanes<W>>(shifted);
   const auto unsigned_result =
       same_bits<bit_lanes<W>>((quadrant & 1U) == 0 ? near_sine : near_cosine);
   const auto result = same_bits<vector>(unsigned_result ^ (quadrant >> 1 << (8 * sizeof(W) - 1)));
@@ -170,7 +168,14 @@ WEFT_INLINE batch<W> sine(const batch<W>& x) {
   const auto is_far = xsimd::abs(x) > vector(reach);
   if (!xsimd::any(is_far)) return result;
   return patch_lanes(result, xsimd::select(is_far, vector(1), vector(0)), [x](int lane) {
-    return QuarterTurns == 0 ? std::sin(to_builtin(x)[lane]) : std::cos(to_builtin(x)[lane]);
+    const auto of = [](auto angle) {
+      return QuarterTurns == 0 ? std::sin(angle) : std::cos(angle);
+    };
+    const W value = of(to_builtin(x)[lane]);
+    // glibc's loses last places right beside a zero.
+    return std::abs(value) > 0x1p-30F
+               ? value
+               : static_cast<W>(of(static_cast<long double>(to_builtin(x)[lane])));
   });
 }
 
@@ -182,7 +187,7 @@ batch<W> power(const batch<W>& x, const batch<W>& y) {
   const auto exactly = [&](int lane) { return std::pow(to_builtin(x)[lane], to_builtin(y)[lane]); };
   if constexpr (is_single<W>) {
     const auto through_logarithm = [](const auto& base, const auto& exponent) {
-      return exponential(exponent * xsimd::log(base));
+      return exponential(exponent * shifted_logarithm(base, batch<double>(0.0)));
     };
     const vector size = convert_lanes<W, double>(
         each_vector<double>(through_logarithm, convert_lanes<double, W>({xsimd::abs(x)}),

@@ -1,11 +1,12 @@
 // l2_normalize and softmax, on a tile of lines at a time so that memory is read only once.
 #pragma once
 
+#include <weft/cpu/exponential.hpp>
 #include <weft/cpu/line_writer.hpp>
-#include <weft/cpu/maths.hpp>
 #include <weft/cpu/mover.hpp>
 #include <weft/cpu/reduce/fold.hpp>
 #include <weft/cpu/reduce/lines.hpp>
+#include <weft/cpu/reduce/norm_scale.hpp>
 
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {
@@ -23,7 +24,7 @@ class normalization_kernel {
   explicit normalization_kernel(pass& work)
       : size_(arrange_sweep(work)),
         shape_(work.prologue.shape),
-        epsilon_(static_cast<W>(static_cast<const normalization_node&>(*work.heavy).epsilon)),
+        norm_scale_(static_cast<const normalization_node&>(*work.heavy).epsilon),
         input_(work.prologue, mover_of<W>, scratch_),
         output_(work.epilogue, mover_of<W>, scratch_) {}
 
@@ -58,6 +59,7 @@ class normalization_kernel {
       const plane from = input_.read(area, buffer.in(memory), memory);
       const plane buffered = plane::of(buffer.in(memory), area.columns);
       const plane to = writes_in_place ? locate(output_.first_operand(), area) : buffered;
+      const underflow_watch watch(Method == normalizer::l2 && norm_scale_.minds_underflow());
       if (along) {
         for (index_t line = 0; line < lines; ++line) {
           const bool has_next = reads_in_place && (line + 1 < lines || tile + 1 < tiles.count());
@@ -81,7 +83,7 @@ class normalization_kernel {
     });
   }
 
-  // to[i] = exp(from[i] - highest(i)). Memory would be idle meanwhile, so `upcoming` is fetched.
+  // to[i] = softmax_term(from[i] - highest(i)). Memory would be idle, so `upcoming` is fetched.
   template <class Highest>
   WEFT_INLINE static void exponentiate(const W* from, W* to, index_t count, const W* upcoming,
                                        const Highest& highest) {
@@ -94,19 +96,17 @@ class normalization_kernel {
       const auto exponent = [&](index_t i) WEFT_INLINE_LAMBDA {
         return load(from + done + i * lanes<W>) - highest(done + i * lanes<W>);
       };
-      store_vectors(to + done, exponential_terms<W, together>(exponent), false);
+      store_vectors(to + done, softmax_terms<W, together>(exponent), false);
     }
     transform(from + done, to + done, count - done, false,
               [&](const vector& x, index_t at) WEFT_INLINE_LAMBDA {
                 fetch_ahead(upcoming + done + at);
-                return exponential_term(x - highest(done + at));
+                return softmax_term(x - highest(done + at));
               });
   }
 
   WEFT_INLINE vector scale_for(const vector& total) const {
-    if constexpr (Method == normalizer::l2) {
-      return vector(1) / xsimd::sqrt(larger(total, vector(epsilon_)));
-    }
+    if constexpr (Method == normalizer::l2) return norm_scale_.of(total);
     return vector(1) / total;
   }
 
@@ -120,7 +120,12 @@ class normalization_kernel {
       exponentiate(from, powers, count, next_line, [&](index_t) { return highest; });
       from = powers;
     }
-    const vector scale = scale_for(vector(sums::long_line(from, count)));
+    const W total = sums::long_line(from, count);
+    if constexpr (Method == normalizer::l2) {
+      if (norm_scale_.is_extreme(total))
+        return norm_scale_.normalize_extreme(from, 1, to, 1, count);
+    }
+    const vector scale = scale_for(vector(total));
     transform(from, to, count, streams_, [&](const vector& x, index_t at) {
       if constexpr (Method == normalizer::l2) fetch_ahead(next_line + at);
       return x * scale;
@@ -140,6 +145,10 @@ class normalization_kernel {
       from = powers;
     }
     W* scales = sums::long_rows(from.as<W>(), from.row_stride, rows, columns, partials);
+    if constexpr (Method == normalizer::l2) {
+      if (norm_scale_.has_extremes(scales, columns))
+        return normalize_each_column(from, to, columns, scales);
+    }
     for (index_t at = 0; at < columns; at += lanes<W>) {
       store(scales + at, scale_for(load(scales + at)));
     }
@@ -149,9 +158,26 @@ class normalization_kernel {
     }
   }
 
+  // An ordinary line gets the bits that it would get among others of its kind.
+  [[gnu::noinline]] void normalize_each_column(const plane& from, const plane& to, index_t columns,
+                                               const W* totals) const {
+    for (index_t column = 0; column < columns; ++column) {
+      const W* const source = from.as<W>() + column;
+      W* const target = to.as<W>() + column;
+      if (norm_scale_.is_extreme(totals[column])) {
+        norm_scale_.normalize_extreme(source, from.row_stride, target, to.row_stride, size_.length);
+        continue;
+      }
+      const W scale = to_builtin(scale_for(vector(totals[column])))[0];
+      for (index_t row = 0; row < size_.length; ++row) {
+        target[row * to.row_stride] = source[row * from.row_stride] * scale;
+      }
+    }
+  }
+
   sweep_geometry size_;
   const ints& shape_;
-  W epsilon_;
+  norm_scale<W> norm_scale_;
   bool streams_ = false;
   scratch_plan scratch_;
   evaluator input_;

@@ -2,9 +2,14 @@
 // segments' results are combined pairwise.
 #pragma once
 
+#include <atomic>
+#include <optional>
+
 #include <weft/cpu/mover.hpp>
+#include <weft/cpu/reduce/finishing.hpp>
 #include <weft/cpu/reduce/fold.hpp>
 #include <weft/cpu/reduce/lines.hpp>
+#include <weft/cpu/reduce/underflow_watch.hpp>
 
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {
@@ -18,6 +23,9 @@ class reduction_kernel {
   using fold = folding<W, How>;
   using cascade = typename fold::cascade;
 
+  static constexpr bool may_finish =
+      floating<W> && (How == reducer::sum || How == reducer::sum_square);
+
   explicit reduction_kernel(pass& work)
       : size_(arrange_sweep(work)),
         shape_(work.prologue.shape),
@@ -27,13 +35,13 @@ class reduction_kernel {
         output_(work.epilogue, mover_of<W>, scratch_),
         segment_length_(along_ ? fold::longest_line : fold::most_rows),
         segments_per_row_(ceil_div(shape_[last_], segment_length_)),
-        segments_(product(shape_, size_.kept_rank, last_) * segments_per_row_) {}
-
-  void reduce() {
-    const double time =
-        static_cast<double>(size_.lines * (size_.length + 4)) * input_.nanoseconds_each();
-    const int workers = workers_for(time);
-    const index_t tasks = tasks_for(workers, time);
+        segments_(product(shape_, size_.kept_rank, last_) * segments_per_row_) {
+    if constexpr (may_finish) {
+      const auto& node = static_cast<const reduction_node&>(*work.heavy);
+      if (node.finish != finisher::none) {
+        minds_underflow_ = finishing_.emplace(node, size_.length).minds_underflow();
+      }
+    }
     const dtype stored = input_.first_operand().type;
     in_place_ = input_.is_plain(along_ ? last_ : size_.kept_rank - 1) &&
                 (stored == dtype_of<W> || stored == dtype_of<narrow_form<W>>);
@@ -41,6 +49,12 @@ class reduction_kernel {
         input_.first_operand().strides[size_.kept_rank - 1] == shape_[last_]) {
       fold_packed_ = fold::packed_lines_of(shape_[last_]);
     }
+  }
+
+  void reduce() {
+    const double time =
+        static_cast<double>(size_.lines * (size_.length + 4)) * input_.nanoseconds_each();
+    const index_t tasks = tasks_for(workers_for(time), time);
     const index_t segment = std::clamp<index_t>(shape_[last_], 1, segment_length_);
     // Lines that interleave in memory have to be read together.
     const index_t most_lines = !along_ ? (in_place_ ? 4096 : 1024)
@@ -55,9 +69,14 @@ class reduction_kernel {
     const auto run_length = static_cast<index_t>(
         tiles.count() >= tasks || share == 0 ? std::bit_ceil(share) : std::bit_floor(share));
     const index_t runs = std::max<index_t>(ceil_div(segments_, run_length), 1);
-    buffer_ =
-        scratch_.reserve<W>(in_place_ ? 0 : tiles.largest() * (along_ ? segment : rows_at_once));
-    const auto partials = scratch_.reserve<W>(cascade::room(segments_, tiles.largest()));
+    const index_t block_size = tiles.largest() * (along_ ? segment : rows_at_once);
+    const index_t room = cascade::room(segments_, tiles.largest());
+    buffer_ = scratch_.reserve<W>(in_place_ && !finishing_ ? 0 : round_up(block_size, lanes<W>));
+    const auto partials = scratch_.reserve<W>(room);
+    if (finishing_) {
+      scaled_partials_ = scratch_.reserve<W>(room);
+      results_ = scratch_.reserve<W>(round_up(tiles.largest(), lanes<W>));
+    }
 
     storage run_totals(host_backend::instance(),
                        tiles.count() * runs * tiles.largest() * bytes_of<W>);
@@ -65,22 +84,19 @@ class reduction_kernel {
     const auto total_of = [&](index_t item) {
       return data_of<W>(run_totals, item * tiles.largest());
     };
-    const auto finish = [&](ints& origin, index_t lines, const W* totals, std::byte* memory) {
-      truncate(origin, size_.kept_rank);
-      output_.write({origin, no_axis, tiles.axis, 1, lines}, plane::of(totals, 0), memory);
-    };
+    std::atomic<bool> any_underflowed = false;
 
     run_items(time, tiles.count() * runs, scratch_, [&](index_t item, std::byte* memory) {
       ints origin;
       const index_t lines = tiles.locate(item / runs, origin);
-      cascade sums(partials.in(memory), lines);
       const index_t first = item % runs * run_length;
-      for (index_t number = first; number < std::min(first + run_length, segments_); ++number) {
-        fold_segment(origin, lines, number, sums.next(), memory);
-        sums.push();
-      }
-      if (runs == 1) return finish(origin, lines, sums.total(), memory);
-      std::copy_n(sums.total(), lines, total_of(item));
+      const underflow_watch watch(minds_underflow_);
+      W* const totals = fold_run(origin, lines, {first, std::min(run_length, segments_ - first)}, 1,
+                                 partials.in(memory), memory);
+      const bool has_underflowed = minds_underflow_ && underflow_watch::has_tripped();
+      if (runs == 1) return write(origin, lines, totals, has_underflowed, memory);
+      if (has_underflowed) any_underflowed = true;
+      std::copy_n(totals, lines, total_of(item));
     });
     if (runs == 1) return;
 
@@ -92,30 +108,63 @@ class reduction_kernel {
         std::copy_n(total_of(tile * runs + run), lines, sums.next());
         sums.push();
       }
-      finish(origin, lines, sums.total(), memory);
+      write(origin, lines, sums.total(), any_underflowed, memory);
     });
   }
 
-  void fold_segment(ints& origin, index_t lines, index_t number, W* totals,
+  void write(ints& origin, index_t lines, W* totals, bool has_underflowed,
+             std::byte* memory) const {
+    const int line_axis = size_.kept_rank - 1;
+    ints first = origin;
+    truncate(first, size_.kept_rank);
+    const block area{first, no_axis, line_axis, 1, lines};
+    if constexpr (may_finish) {
+      if (finishing_) {
+        const bool is_direct = lines % lanes<W> == 0 && output_.writes_in_place(line_axis);
+        W* const results = is_direct ? locate(output_.first_operand(), area).template as<W>()
+                                     : results_.in(memory);
+        finishing_->finish(totals, lines, has_underflowed, results, [&](W scale) {
+          return fold_run(origin, lines, {0, segments_}, scale, scaled_partials_.in(memory),
+                          memory);
+        });
+        if (is_direct) return;
+        totals = results;
+      }
+    }
+    output_.write(area, plane::of(totals, 0), memory);
+  }
+
+  // The totals of some segments, whose values are first multiplied by `scale`.
+  W* fold_run(ints& origin, index_t lines, interval segments, W scale, W* partials,
+              std::byte* memory) const {
+    cascade sums(partials, lines);
+    for (index_t number = segments.first; number < segments.end(); ++number) {
+      fold_segment(origin, lines, number, scale, sums.next(), memory);
+      sums.push();
+    }
+    return sums.total();
+  }
+
+  void fold_segment(ints& origin, index_t lines, index_t number, W scale, W* totals,
                     std::byte* memory) const {
     const int line_axis = size_.kept_rank - 1;
     unflatten(number / segments_per_row_, shape_, size_.kept_rank, last_, origin);
     origin[last_] = number % segments_per_row_ * segment_length_;
     const index_t count = std::min(segment_length_, shape_[last_] - origin[last_]);
     if (along_) {
-      return with_values({origin, line_axis, last_, lines, count}, memory,
+      return with_values({origin, line_axis, last_, lines, count}, scale, memory,
                          [&](const auto* values, index_t pitch) {
                            fold::lines(values, pitch, lines, count, totals);
                          });
     }
-    if (fold_packed_ != nullptr) {
+    if (fold_packed_ != nullptr && scale == 1) {
       const plane values = locate(input_.first_operand(), {origin, line_axis, last_, lines, count});
       return fold_packed_(values.as<const W>(), lines, totals);
     }
-    const index_t step = in_place_ ? count : rows_at_once;
+    const index_t step = in_place_ && scale == 1 ? count : rows_at_once;
     for (index_t row = 0; row < count; row += step, origin[last_] += step) {
       const index_t rows = std::min(step, count - row);
-      with_values({origin, last_, line_axis, rows, lines}, memory,
+      with_values({origin, last_, line_axis, rows, lines}, scale, memory,
                   [&](const auto* values, index_t pitch) {
                     fold::add_rows(values, pitch, rows, lines, totals, row == 0);
                   });
@@ -124,11 +173,23 @@ class reduction_kernel {
 
   // Calls use(first value, row pitch).
   template <class Use>
-  WEFT_INLINE void with_values(const block& area, std::byte* memory, const Use& use) const {
-    const plane values = in_place_ ? locate(input_.first_operand(), area)
-                                   : input_.read(area, buffer_.in(memory), memory);
+  WEFT_INLINE void with_values(const block& area, W scale, std::byte* memory,
+                               const Use& use) const {
+    const plane values = may_finish && scale != 1 ? read_scaled(area, scale, memory)
+                         : in_place_              ? locate(input_.first_operand(), area)
+                                                  : input_.read(area, buffer_.in(memory), memory);
     if (values.type == dtype_of<W>) return use(values.as<const W>(), values.row_stride);
     use(values.as<const narrow_form<W>>(), values.row_stride);
+  }
+
+  [[gnu::noinline]] plane read_scaled(const block& area, W scale, std::byte* memory) const {
+    W* const values = buffer_.in(memory);
+    const plane result = plane::of(values, area.columns);
+    input_.read_into(area, result, memory);
+    for (index_t at = 0; at < area.rows * area.columns; at += lanes<W>) {
+      store(values + at, multiply(load(values + at), batch<W>(scale)));
+    }
+    return result;
   }
 
   static constexpr index_t rows_at_once = 4;
@@ -146,6 +207,10 @@ class reduction_kernel {
   index_t segments_per_row_;
   index_t segments_;
   scratch_slot<W> buffer_;
+  std::optional<finishing<W, How>> finishing_;
+  bool minds_underflow_ = false;
+  scratch_slot<W> scaled_partials_;
+  scratch_slot<W> results_;
 };
 
 }  // namespace WEFT_ISA

@@ -77,10 +77,17 @@ struct operation_form : branch_form<Operation::is_cheap, Arguments...> {
       const std::array<cpu::lane_group<W>, sizeof...(I)>& arguments,
       std::index_sequence<I...> /*each*/) {
     if constexpr (sizeof(W) == sizeof(float)) {
-      return {Operation::on(arguments[I][0]...)};
+      return {rounded(Operation::on(arguments[I][0]...))};
     } else {
-      return {Operation::on(arguments[I][0]...), Operation::on(arguments[I][1]...)};
+      return {rounded(Operation::on(arguments[I][0]...)),
+              rounded(Operation::on(arguments[I][1]...))};
     }
+  }
+
+  // Keeps the compiler from fusing a product into the next operation's sum. It could do that only
+  // within a formula, so a value would depend on where its expression was cut.
+  WEFT_INLINE static cpu::batch<W> rounded(const cpu::batch<W>& result) {
+    return floating<W> ? cpu::opaque(result) : result;
   }
 };
 

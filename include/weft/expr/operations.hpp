@@ -240,7 +240,7 @@ struct inverse_root : costly {
 };
 
 struct exponential : costly {
-  static constexpr auto opencl = "exp($0)";
+  static constexpr auto opencl = "exp_$W($0)";
   template <class V>
   WEFT_INLINE static V on(V x) {
     return cpu::exponential(x);
@@ -251,7 +251,7 @@ struct logarithm : costly {
   static constexpr auto opencl = "log($0)";
   template <class V>
   WEFT_INLINE static V on(V x) {
-    return xsimd::log(x);
+    return cpu::logarithm(x);
   }
 };
 
@@ -293,16 +293,7 @@ struct error_function : costly {
   static constexpr auto opencl = "erf($0)";
   template <class V>
   WEFT_INLINE static V on(V x) {
-    if constexpr (std::same_as<typename V::value_type, float>) {
-      return xsimd::erf(x);
-    } else {
-      // xsimd's is up to 70 last places out for double, just above 2.2.
-      auto values = cpu::to_builtin(x);
-      for (index_t lane = 0; lane < cpu::lanes<double>; ++lane) {
-        values[lane] = std::erf(values[lane]);
-      }
-      return cpu::to_batch<double>(values);
-    }
+    return cpu::error_function(x);
   }
 };
 
@@ -349,27 +340,30 @@ struct leaky_relu : cheap {
 };
 
 struct sigmoid : costly {
-  static constexpr auto opencl = "1 / (1 + exp(-$0))";
+  static constexpr auto opencl = "sigmoid_$W($0)";
   template <class V>
   WEFT_INLINE static V on(V x) {
-    return V(1) / (V(1) + cpu::exponential_term(-x));
+    return cpu::sigmoid(x);
   }
 };
 
 struct silu : costly {
-  static constexpr auto opencl = "$0 / (1 + exp(-$0))";
+  static constexpr auto opencl = "silu_$W($0)";
   template <class V>
   WEFT_INLINE static V on(V x) {
-    return x / (V(1) + cpu::exponential_term(-x));
+    return cpu::silu(x);
   }
 };
 
+// Below -10 the last factor is 0, which must not meet an infinity.
 struct gelu : costly {
-  static constexpr auto opencl = "0.5$f * $0 * (1 + erf($0 * 0.70710678118654752$f))";
+  static constexpr auto opencl =
+      "0.5$f * ($0 < -10 ? -10 : $0) * (1 + erf($0 * 0.70710678118654752$f))";
   template <class V>
   WEFT_INLINE static V on(V x) {
     using W = typename V::value_type;
-    return V(W{0.5}) * x * (V(1) + error_function::on(x * V(std::numbers::sqrt2_v<W> / 2)));
+    return V(W{0.5}) * cpu::at_least(x, -10) *
+           (V(1) + cpu::error_function(x * V(std::numbers::sqrt2_v<W> / 2)));
   }
 };
 

@@ -1,7 +1,7 @@
 // l2_normalize and softmax, in one kernel.
 #pragma once
 
-#include <weft/opencl/sweep.hpp>
+#include <weft/opencl/scaled_sum.hpp>
 
 namespace weft::detail::opencl {
 
@@ -37,11 +37,13 @@ inline void run_normalization(launcher& on, pass& work) {
       .define("IS_SOFTMAX", node.method == normalizer::softmax ? 1 : 0)
       .define("IS_HELD", batches == 1 && choose_whether(true, 2) ? 1 : 0)
       .size("batches", batches)
-      .scalar("epsilon", type, node.epsilon)
-      .epilogue("store", work.epilogue, shares.element_lanes(), type)
-      .text(fold_text)
-      .text(normalize_text);
-  shares.launch(call);
+      .epilogue("store", work.epilogue, shares.element_lanes(), type);
+  if (node.method == normalizer::softmax) {
+    call.text(fold_text);
+  } else {
+    with_scaled_sums(call, type, reducer::sum_square, node.epsilon);
+  }
+  shares.launch(call.text(normalize_text));
 }
 
 }  // namespace weft::detail::opencl

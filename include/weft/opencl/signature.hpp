@@ -131,7 +131,7 @@ class signature {
   }
 
   void add_options(const reduction_node& sweep) {
-    add(sweep.swept_axes, sweep.combine);
+    add(sweep.swept_axes, sweep.combine, sweep.finish, std::bit_cast<index_t>(sweep.epsilon));
   }
 
   void add_options(const normalization_node& sweep) {

@@ -8,6 +8,9 @@ namespace weft::detail::opencl {
 inline constexpr const char* prelude_text =
 #include <weft/opencl/kernels/prelude.cl>
     ;
+inline constexpr const char* maths_text =
+#include <weft/opencl/kernels/maths.cl>
+    ;
 
 inline void write_axes(source_text& source, const ingredient& axes) {
   source.add_line({"INLINE void ", axes.name, "(PARAMS, offset_t flat, offset_t* at) {"});
@@ -60,7 +63,7 @@ inline source_text sections_of(const recipe& wanted) {
       "typedef ", wanted.has_wide_offsets ? "long" : "int", " offset_t;\n",
       "#define GROUP_SIZE ", wanted.group_size, "\n",
       "#define MAY_USE_PTX ", wanted.may_use_ptx, "\n",
-      prelude_text, "\n",
+      prelude_text, maths_text, "\n",
       source.definitions, "\n",
       "typedef struct {\n", source.fields, "} numbers;\n\n",
       spilled ? "#define p (*spilled)\n" : "",

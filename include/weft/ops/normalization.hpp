@@ -2,6 +2,8 @@
 #pragma once
 
 #include <weft/cpu/normalization.hpp>
+#include <weft/ops/comparison.hpp>
+#include <weft/ops/maths.hpp>
 #include <weft/ops/reduction.hpp>
 
 namespace weft {
@@ -18,6 +20,12 @@ inline bool suits_one_pass(const node& input, const swept_axes& swept) {
          (!input.home->about.is_host || swept.length <= 8 * short_line);
 }
 
+// The largest epsilon that kernels take. Its root is above the norm of any finite floats.
+template <class W>
+inline constexpr double most_epsilon = std::same_as<W, float>
+                                           ? 0x1p316
+                                           : std::numeric_limits<double>::infinity();
+
 inline namespace WEFT_ISA {
 
 template <normalizer Method, class T>
@@ -30,6 +38,19 @@ lazy<T> normalize_in_one_pass(const node_ref& input, const swept_axes& swept, do
   made->method = Method;
   made->epsilon = epsilon;
   return make_lazy<T>(made);
+}
+
+template <class T>
+lazy<T> divide_by_norms(const lazy<T>& values, const ints& axes, double epsilon) {
+  using W = working<T>;
+  const lazy<W> norms =
+      reduce_as<reducer::sum_square, W>("l2_normalize", values, axes, true, finisher::packed_norm,
+                                        std::min(epsilon, most_epsilon<W>));
+  const double excess = epsilon > most_epsilon<W> ? std::sqrt(epsilon / most_epsilon<W>) : 1;
+  const double packing = sum_scaling(dtype_of<W>).packing;
+  const auto unit =
+      detail::apply<op::choose, W>("l2_normalize", norms < 0, packing, 1 / (packing * excess));
+  return computed_as<T>("l2_normalize", values / abs(norms) * unit);
 }
 
 }  // namespace WEFT_ISA
@@ -45,12 +66,10 @@ lazy<T> l2_normalize(const X& x, const ints& axes, double epsilon = 1e-12) {
   if (!(epsilon >= 0)) {
     detail::fail<error>({"l2_normalize: got epsilon ", epsilon, ", but needs 0 or more"});
   }
-  if (suits_one_pass(*input, swept)) {
+  if (suits_one_pass(*input, swept) && epsilon <= detail::most_epsilon<detail::working<T>>) {
     return detail::normalize_in_one_pass<detail::normalizer::l2, T>(input, swept, epsilon);
   }
-  const auto values = detail::make_lazy<T>(input);
-  const auto norms = lazy(sqrt(maximum(sum_square(values, axes, keep_dims), epsilon)));
-  return detail::computed_as<T>("l2_normalize", values / norms);
+  return detail::divide_by_norms(detail::make_lazy<T>(input), axes, epsilon);
 }
 
 template <detail::tensor_like X, class T = detail::made_floating<detail::value_of<X>>>

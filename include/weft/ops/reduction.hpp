@@ -3,15 +3,15 @@
 
 #include <weft/cpu/reduction.hpp>
 #include <weft/ops/arithmetic.hpp>
-#include <weft/ops/maths.hpp>
 #include <weft/ops/sweep.hpp>
 
 namespace weft {
 namespace detail {
 
-[[gnu::noinline]] inline node_ref make_reduction(const char* operation, const node_ref& input,
-                                                 const ints& axes, bool keeps_dims, reducer combine,
-                                                 dtype type, cpu_kernel kernel) {
+[[gnu::noinline]] inline ref<reduction_node> make_reduction(const char* operation,
+                                                            const node_ref& input, const ints& axes,
+                                                            bool keeps_dims, reducer combine,
+                                                            dtype type, cpu_kernel kernel) {
   const swept_axes swept(operation, axes, input->shape());
   if (combine == reducer::min || combine == reducer::max) {
     swept.check_not_empty(operation, axes, input->shape());
@@ -35,9 +35,13 @@ ints all_axes_of(const X& x, const char* operation) {
 }
 
 template <reducer How, class T, class X>
-lazy<T> reduce_as(const char* operation, const X& x, const ints& axes, bool keeps_dims) {
-  return make_lazy<T>(make_reduction(operation, to_node_as<T>(x, operation), axes, keeps_dims, How,
-                                     dtype_of<T>, &cpu::reduction_kernel<working<T>, How>::run));
+lazy<T> reduce_as(const char* operation, const X& x, const ints& axes, bool keeps_dims,
+                  finisher finish = finisher::none, double epsilon = 0) {
+  const auto made = make_reduction(operation, to_node_as<T>(x, operation), axes, keeps_dims, How,
+                                   dtype_of<T>, &cpu::reduction_kernel<working<T>, How>::run);
+  made->finish = finish;
+  made->epsilon = epsilon;
+  return make_lazy<T>(made);
 }
 
 template <reducer How, class X>
@@ -52,16 +56,18 @@ auto reduce_to_mean(const char* operation, const X& x, const ints& axes, bool ke
   using T = value_of<X>;
   using mean_type = working<made_floating<T>>;
   // Sums of narrower integers are exact, and those of int64_t could wrap.
-  using total = std::conditional_t<std::same_as<T, index_t>, float, total_of<T>>;
-  const lazy<total> sums = reduce_as<reducer::sum, total>(operation, x, axes, keeps_dims);
-  return lazy<mean_type>(sums / swept_axes(operation, axes, x.shape()).length);
+  if constexpr (floating<T> || std::same_as<T, index_t>) {
+    return reduce_as<reducer::sum, mean_type>(operation, x, axes, keeps_dims, finisher::mean);
+  } else {
+    const lazy<index_t> sums = reduce_as<reducer::sum, index_t>(operation, x, axes, keeps_dims);
+    return lazy<mean_type>(sums / swept_axes(operation, axes, x.shape()).length);
+  }
 }
 
 template <class X>
 auto reduce_to_norm(const char* operation, const X& x, const ints& axes, bool keeps_dims) {
   using norm_type = working<made_floating<value_of<X>>>;
-  return lazy<norm_type>(
-      sqrt(reduce_as<reducer::sum_square, norm_type>(operation, x, axes, keeps_dims)));
+  return reduce_as<reducer::sum_square, norm_type>(operation, x, axes, keeps_dims, finisher::norm);
 }
 
 }  // namespace WEFT_ISA

@@ -33,7 +33,8 @@ struct instruction {
   std::uint8_t arity;
   // An OpenCL C expression. $0, $1 and $2 are names of the arguments, $T is the C name of `type`
   // (uchar for bool), $W of its working type and $U of the unsigned form of that. It may call
-  // `float round_to_half(float)`. Floating literals are written with the suffix $f.
+  // `float round_to_half(float)` and what maths.cl has. Floating literals are written with the
+  // suffix $f.
   const char* opencl;
 };
 

@@ -14,12 +14,23 @@ struct sweep_node : heavy_node {
 
 enum class reducer : std::uint8_t { sum, sum_square, product, min, max };
 
+// What a floating sum is turned into. All but the first are right even where the sum itself would
+// leave the range, as sum_scaling.hpp explains.
+enum class finisher : std::uint8_t {
+  none,
+  mean,         // of a sum
+  norm,         // the root of a sum of squares
+  packed_norm,  // that of max(sum of squares, epsilon), for dividing by
+};
+
 // The input has the result's working type. Integer sums and products wrap, and NaN passes through
 // min and max. Over no elements, a sum is 0 and a product 1; min and max always have some.
 struct reduction_node : sweep_node {
   using sweep_node::sweep_node;
 
   reducer combine = reducer::sum;
+  finisher finish = finisher::none;
+  double epsilon = 0;
 };
 
 enum class normalizer : std::uint8_t {

@@ -83,10 +83,12 @@ struct folding {
         std::copy(first, values + number * Length, last_few.begin());
         first = last_few.data();
       }
-      const auto terms = [first](index_t part) { return term(load(first + part * lanes<W>)); };
-      vector total = combine(deinterleave<Length, 0>(terms), deinterleave<Length, 1>(terms));
-      if constexpr (Length > 2) total = combine(total, deinterleave<Length, 2>(terms));
-      if constexpr (Length > 3) total = combine(total, deinterleave<Length, 3>(terms));
+      // The steps of add_rows, which takes the same lines when a formula feeds them.
+      const auto parts = [first](index_t part) { return load(first + part * lanes<W>); };
+      vector total = add(vector(identity), deinterleave<Length, 0>(parts));
+      total = add(total, deinterleave<Length, 1>(parts));
+      if constexpr (Length > 2) total = add(total, deinterleave<Length, 2>(parts));
+      if constexpr (Length > 3) total = add(total, deinterleave<Length, 3>(parts));
       store(totals + line, total);
     }
   }

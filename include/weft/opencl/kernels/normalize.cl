@@ -3,6 +3,9 @@ R"CL(
 // in registers. So a line that its team holds in one batch is read once, and the other batches of
 // a longer one are read again while they are likeliest to be in a cache.
 
+#if IS_SOFTMAX
+#define FILLER LOWEST
+
 // As fold_team, but every member gets the totals.
 INLINE void share_totals(PARAMS, int how, const seat* me, value_t* totals, local value_t* shared) {
   fold_team(ARGS, how, me, totals, shared);
@@ -17,13 +20,20 @@ INLINE void share_totals(PARAMS, int how, const seat* me, value_t* totals, local
 // What an item knows of its lines.
 typedef struct {
   value_t total[LINES];
-  value_t peak[LINES];  // softmax: the highest value so far, to which `total` is relative
+  value_t peak[LINES];  // the highest value so far, to which `total` is relative
 } summary;
 
-#if IS_SOFTMAX
-#define FILLER LOWEST
-// Finite, so that a stretch of -inf gives zeros and not NaN.
-#define FIRST_PEAK nextafter((value_t)LOWEST, (value_t)0)
+typedef struct {
+  value_t of[GROUP_SIZE * LINES];
+} team_memory;
+
+INLINE void start(PARAMS, summary* mine) {
+  UNROLL for (int i = 0; i < LINES; ++i) {
+    mine->total[i] = 0;
+    // Finite, so that a stretch of -inf gives zeros and not NaN.
+    mine->peak[i] = nextafter((value_t)LOWEST, (value_t)0);
+  }
+}
 
 INLINE void to_terms(const summary* mine, value_t* batch) {
   UNROLL for (int i = 0; i < BATCH * LANES; ++i) batch[i] = exp(batch[i] - mine->peak[i % LINES]);
@@ -41,42 +51,66 @@ INLINE void take_in(summary* mine, value_t* batch) {
   fold_batch(SUM, batch, mine->total);
 }
 
-INLINE void find_scales(PARAMS, const seat* me, summary mine, value_t* scales,
-                        local value_t* shared) {
-  summary team = mine;
-  share_totals(ARGS, MAX, me, team.peak, shared);
+INLINE void find_scales(PARAMS, const seat* me, summary* mine, value_t* scales,
+                        local team_memory* shared) {
+  summary team = *mine;
+  share_totals(ARGS, MAX, me, team.peak, shared->of);
   UNROLL for (int i = 0; i < LINES; ++i) {
-    scales[i] = exp(mine.peak[i] - team.peak[i]);
+    scales[i] = exp(mine->peak[i] - team.peak[i]);
     team.total[i] *= scales[i];
   }
-  share_totals(ARGS, SUM, me, team.total, shared);
+  share_totals(ARGS, SUM, me, team.total, shared->of);
   UNROLL for (int i = 0; i < LINES; ++i) scales[i] /= team.total[i];
+}
+
+INLINE value_t normalized(const summary* mine, int line, value_t term, value_t scale) {
+  return term * scale;
 }
 #else
 #define FILLER 0
-#define FIRST_PEAK 0
+
+typedef struct {
+  scaled_sum squares[LINES];
+} summary;
+
+typedef shared_sums team_memory;
+
+INLINE void start(PARAMS, summary* mine) {
+  start_sums(ARGS, mine->squares);
+}
 
 INLINE void to_terms(const summary* mine, value_t* batch) {}
 
 INLINE void take_in(summary* mine, value_t* batch) {
-  fold_batch(SUM_SQUARE, batch, mine->total);
+  add_batch(SUM_SQUARE, batch, mine->squares);
 }
 
-INLINE void find_scales(PARAMS, const seat* me, summary mine, value_t* scales,
-                        local value_t* shared) {
-  share_totals(ARGS, SUM, me, mine.total, shared);
+INLINE void find_scales(PARAMS, const seat* me, summary* mine, value_t* scales,
+                        local team_memory* shared) {
+  merge_team(ARGS, SUM_SQUARE, me, mine->squares, shared);
+  const int leader = LOCAL_INDEX - me->member * me->member_spacing;
+  if (me->member == 0) put_sums(shared, leader, mine->squares);
+  barrier(CLK_LOCAL_MEM_FENCE);
   UNROLL for (int i = 0; i < LINES; ++i) {
-    scales[i] = 1 / sqrt(combine(MAX, mine.total[i], p.epsilon));
+    mine->squares[i] = get_sum(shared, leader, i);
+    scales[i] = 1 / scaled_norm(ARGS, mine->squares[i]);
   }
+}
+
+// The class's own factor comes first if it enlarges and last if it shrinks, so nothing vanishes.
+INLINE value_t normalized(const summary* mine, int line, value_t term, value_t scale) {
+  const int size_class = mine->squares[line].size_class;
+  const value_t first = size_class == SMALL ? BOOST : scale;
+  return term * first * (size_class == SMALL ? scale : scale_of(size_class));
 }
 #endif
 
 KERNEL {
-  local value_t shared[GROUP_SIZE * LINES];
+  local team_memory shared;
   seat me = take_seat(ARGS);
   const offset_t batches = IS_HELD ? 1 : p.batches;
   summary mine;
-  UNROLL for (int i = 0; i < LINES; ++i) mine.total[i] = 0, mine.peak[i] = FIRST_PEAK;
+  start(ARGS, &mine);
 
   value_t batch[BATCH * LANES];
   for (offset_t number = batches - 1; number >= 0; --number) {
@@ -84,7 +118,7 @@ KERNEL {
     take_in(&mine, batch);
   }
   value_t scales[LINES];
-  find_scales(ARGS, &me, mine, scales, shared);
+  find_scales(ARGS, &me, &mine, scales, &shared);
 
   for (offset_t number = 0; number < batches; ++number) {
     const offset_t first = me.first + number * BATCH * p.team;
@@ -92,7 +126,9 @@ KERNEL {
       load_batch(ARGS, &me, first, FILLER, batch);
       to_terms(&mine, batch);
     }
-    UNROLL for (int i = 0; i < BATCH * LANES; ++i) batch[i] *= scales[i % LINES];
+    UNROLL for (int i = 0; i < BATCH * LANES; ++i) {
+      batch[i] = normalized(&mine, i % LINES, batch[i], scales[i % LINES]);
+    }
     UNROLL for (int step = 0; step < BATCH; ++step) {
       const offset_t chunk = first + step * p.team;
       go_to(ARGS, chunk, me.at);

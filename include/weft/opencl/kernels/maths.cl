@@ -1,0 +1,30 @@
+R"CL(
+// The maths functions that take more than one built-in call, for float and for double.
+
+// Far below 0, 1 + e^-x overflows before these vanish, and is as good as e^-x. That may be
+// subnormal where silu is not, so there it comes as the square of its root.
+#define DEFINE_LOGISTIC(W)                                              \
+  INLINE W sigmoid_##W(W x) {                                           \
+    const W power = exp(x < -64 ? x : -x);                              \
+    return x < -64 ? power : 1 / (1 + power);                           \
+  }                                                                     \
+  INLINE W silu_##W(W x) {                                              \
+    const W power = exp(x * (x < -64 ? (W)0.5f : -1));                  \
+    return x < -64 ? (x < -800 ? -800 : x) * power * power : x / (1 + power); \
+  }
+
+DEFINE_LOGISTIC(float)
+
+INLINE float exp_float(float x) {
+  return exp(x);
+}
+
+#ifdef cl_khr_fp64
+DEFINE_LOGISTIC(double)
+
+// PoCL's overflows too early.
+INLINE double exp_double(double x) {
+  return exp(x > 709 ? x - 1 : x) * (x > 709 ? M_E : 1);
+}
+#endif
+)CL"
