@@ -39,7 +39,7 @@ int main(int count, char** arguments) {
   const std::ptrdiff_t bytes = own_bytes() - bytes_before;
   std::cout << right << " of " << rounds << " rounds had the first one's device; they added "
             << threads << " threads and " << bytes << " bytes\n";
-  // Each library keeps its variables. A pool of its own would keep 8 MiB.
-  const bool passed = device != nullptr && right == rounds && threads == 0 && bytes < rounds << 20;
+  // Each library keeps its variables: 2 MiB with sanitizers. A pool of its own would add 8 MiB.
+  const bool passed = device != nullptr && right == rounds && threads == 0 && bytes < rounds << 22;
   return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
