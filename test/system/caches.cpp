@@ -64,6 +64,17 @@ TEST_CASE("slices of frozen weights keep a few times their size", "[cache][field
   CHECK(use(19) == 1024);
 }
 
+TEST_CASE("packed forms that were pushed out are not kept as idle buffers", "[cache][field]") {
+  const auto w = freeze(ones<float>({512, 1024}));
+  const auto x = ones<float>({16, 512});
+  cpu().trim();
+  const int64_t before = heap::live_bytes;
+  for (int columns = 1024; columns > 256; columns -= 16) {
+    REQUIRE(eval(matmul(x, w.slice(1, 0, columns)))(0, 0) == 512);
+  }
+  CHECK(heap::live_bytes - before < 6 * w.size() * 4);
+}
+
 TEST_CASE("tables for ever new lengths stay within their bytes", "[cache][field][long]") {
   const auto samples = ones<float>({1, 1, 300'000});
   cpu().trim();

@@ -48,6 +48,7 @@ class host_backend final : public backend {
   }
 
   void destroy_buffer(void* buffer, index_t bytes) noexcept override {
+    return_pages(static_cast<std::byte*>(buffer), bytes);
     ::operator delete(buffer, alignment_for(bytes));
   }
 
@@ -60,6 +61,17 @@ class host_backend final : public backend {
                  .largest_buffer = index_t{1} << 46,
                  .most_idle_bytes = index_t{8} << 30}) {
     retain();
+  }
+
+  // The heap would keep them, in gaps that aligned buffers seldom fill.
+  static void return_pages([[maybe_unused]] std::byte* buffer, [[maybe_unused]] index_t bytes) {
+#if defined(MADV_DONTNEED)
+    constexpr index_t largest_page = 64 << 10;
+    const auto head =
+        static_cast<index_t>(-reinterpret_cast<std::uintptr_t>(buffer) % largest_page);
+    const index_t pages = (bytes - head) / largest_page;
+    if (pages > 1) madvise(buffer + head, to_size(pages * largest_page), MADV_DONTNEED);
+#endif
   }
 
   static std::align_val_t alignment_for(index_t bytes) {

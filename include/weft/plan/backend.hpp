@@ -4,6 +4,10 @@
 #include <atomic>
 #include <string>
 
+#if defined(__GLIBC__)
+#include <malloc.h>
+#endif
+
 #include <weft/base/ref.hpp>
 #include <weft/base/tally.hpp>
 #include <weft/plan/buffer_pool.hpp>
@@ -39,6 +43,9 @@ class backend : public counted, public buffer_source {
     cache::trim_all(*this);
     pool.trim();
     recycler::trim();
+#if defined(__GLIBC__)
+    malloc_trim(0);  // or the heap would keep the pages
+#endif
   }
 
   // The host memory is free to reuse on return. `bytes` is positive.

@@ -60,6 +60,13 @@ class buffer_pool {
     shrink_to(allowance);
   }
 
+  // As give, but frees it.
+  void discard(void* buffer, index_t bytes) noexcept {
+    source_.destroy_buffer(buffer, capacity_for(bytes));
+    const bookkeeping_lock lock;
+    bytes_in_use_ -= bytes;
+  }
+
   void trim() noexcept {
     shrink_to(0);
     const bookkeeping_lock lock;

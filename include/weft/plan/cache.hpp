@@ -12,6 +12,11 @@ namespace weft::detail {
 
 class backend;
 
+template <class T>
+concept notes_eviction = requires(T& value) {
+  value.note_eviction();
+};
+
 struct cache_limits {
   index_t bytes = 0;
   index_t entries = std::numeric_limits<index_t>::max();
@@ -35,13 +40,18 @@ class cache {
   void set_limits(cache_limits limits) { limits_ = limits; }
 
   // `make` returns a ref<T>, and T::bytes() says how much memory that holds. `make` runs unlocked,
-  // so two threads may both make an equal value.
+  // so two threads may both make an equal value. T::note_eviction(), if there is one, is called
+  // under the lock when the limits push the value out.
   template <class T, class Make>
   ref<T> get(cache_key key, const Make& make) const {
     key.add_address(&type_tag<T>);
     if (const ref<counted> found = find(key)) return ref<T>(static_cast<T*>(found.get()));
     ref<T> made = make();
-    insert(std::move(key), made, made->bytes());
+    entry added{std::move(key), made, made->bytes()};
+    if constexpr (notes_eviction<T>) {
+      added.note_eviction = [](counted& value) { static_cast<T&>(value).note_eviction(); };
+    }
+    insert(std::move(added));
     return made;
   }
 
@@ -79,6 +89,7 @@ class cache {
     cache_key key;
     ref<counted> value;
     index_t bytes = 0;
+    void (*note_eviction)(counted&) = nullptr;
     std::uint32_t hash = 0;
     entry* next_in_bucket = nullptr;
     entry_list::iterator place{};
@@ -123,6 +134,7 @@ class cache {
       while (*from != &oldest) from = &(*from)->next_in_bucket;
       *from = oldest.next_in_bucket;
       bytes -= oldest.bytes;
+      if (oldest.note_eviction != nullptr) oldest.note_eviction(*oldest.value);
       dropped.splice(dropped.end(), entries, oldest.place);
     }
   };
@@ -151,22 +163,21 @@ class cache {
     return found->value;
   }
 
-  [[gnu::noinline]] void insert(cache_key key, ref<counted> value, index_t bytes) const {
+  [[gnu::noinline]] void insert(entry made) const {
     remains dropped;
-    bytes += key.bytes() + bytes_of<entry>;
-    const std::uint32_t hash = key.hash();
-    dropped.entries.push_back({std::move(key), std::move(value), bytes, hash});
-    entry& added = dropped.entries.back();
+    entry& added = dropped.entries.emplace_back(std::move(made));
+    added.bytes += added.key.bytes() + bytes_of<entry>;
+    added.hash = added.key.hash();
     added.place = dropped.entries.begin();
 
     const bookkeeping_lock lock;
     contents& held = open();
-    const bool fits = bytes <= limits_.bytes || limits_.entries_spared > 0;
-    if (fits && held.find(added.key, hash) == nullptr) {
+    const bool fits = added.bytes <= limits_.bytes || limits_.entries_spared > 0;
+    if (fits && held.find(added.key, added.hash) == nullptr) {
       held.make_room_for_one();
       held.entries.splice(held.entries.begin(), dropped.entries);
       held.index(added);
-      held.bytes += bytes;
+      held.bytes += added.bytes;
     }
     while (is_past_limits(held)) held.move_oldest_to(dropped.entries);
     if (!dropped.entries.empty()) dropped.shortcuts.swap(held.shortcuts);

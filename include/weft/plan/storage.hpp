@@ -35,8 +35,13 @@ class storage : public counted {
 
   // Safe with work still queued, since queues run in order.
   void deallocate() noexcept {
-    if (buffer_ != nullptr && pooled_) home_->pool.give(std::exchange(buffer_, nullptr), bytes_);
+    if (buffer_ == nullptr || !pooled_) return;
+    void* const buffer = std::exchange(buffer_, nullptr);
+    was_evicted_ ? home_->pool.discard(buffer, bytes_) : home_->pool.give(buffer, bytes_);
   }
+
+  // What a cache has no room for must not pile up in the pool instead.
+  void note_eviction() { was_evicted_ = true; }
 
   backend& home() const { return *home_; }
   // A host pointer or a cl_mem.
@@ -75,6 +80,7 @@ class storage : public counted {
   void* buffer_ = nullptr;
   index_t bytes_ = 0;
   bool pooled_ = true;
+  bool was_evicted_ = false;
   std::shared_ptr<const void> owner_;
 };
 
