@@ -48,6 +48,10 @@ class host_backend final : public backend {
   }
 
   void destroy_buffer(void* buffer, index_t bytes) noexcept override {
+#if defined(MADV_HUGEPAGE)
+    // Or the heap's smallest use of this range would bring 2 MiB back.
+    if (bytes >= 2 * huge_page) madvise(buffer, to_size(bytes), MADV_NOHUGEPAGE);
+#endif
     return_pages(static_cast<std::byte*>(buffer), bytes);
     ::operator delete(buffer, alignment_for(bytes));
   }
