@@ -87,6 +87,25 @@ TEST_CASE("deconvolutions are right by every route", "[kernels]") {
   CHECK(deconvolves(noise({1, 5, 4, 3}, 1, dev), noise({5, 3, 2, 2}, 2, dev), 3, 0));
 }
 
+TEST_CASE("a deconvolution with few taps for its phases goes tap by tap", "[kernels]") {
+  const device dev = weft::opencl();
+  const auto x = noise({1, 4, 2, 2}, 1, dev);
+  const auto w = noise({4, 2, 2, 1}, 2, dev);
+  CHECK(mentions(kernels_of(deconv(x, w, {.stride = 13, .groups = 2})), {"by_taps"}));
+  CHECK(deconvolves(x, w, 13, 0, 2));
+}
+
+TEST_CASE("an infinite weight meets no border by any route", "[kernels]") {
+  const device dev = weft::opencl();
+  const int variant = GENERATE(4, 6, 10);
+  CAPTURE(variant);
+  const setting forced(detail::forced_variant(), variant);
+  reference::line w = array_of(noise({8, 4, 3, 3}, 2)).values;
+  w[0] = w[w.length() - 1] = inf;
+  const tensor<float> x = stored_in(channels_last, noise({2, 8, 5, 4}, 1, dev));
+  CHECK(deconvolves(x, make({8, 4, 3, 3}, w, dev), 2, 0, 2));
+}
+
 TEST_CASE("a repeated product follows new memory, offsets, scalars and overlap") {
   const device dev = weft::opencl();
   const tensor<float> b = noise({8, 8}, 2, dev);

@@ -25,6 +25,41 @@ TEST_CASE("a network's 3x3 layer is accurate in either layout", "[conv]") {
   CHECK(matches(conv(stored_in(channels_last, x), w, {.padding = 1}), expected, 1e-5));
 }
 
+TEST_CASE("padding does not meet an infinite weight, but the user's zeros do", "[conv][field]") {
+  ON_EACH_DEVICE(dev);
+  const auto w = make({1, 1, 3}, {inf, 1, 0}, dev);
+  CHECK(agrees(conv(make({1, 1, 5}, {1, 0, 3, 4, inf}, dev), w, {.padding = 1}),
+               {1, inf, nan, nan, inf}));
+
+  const auto x = noise({1, 20, 14, 14}, 1, dev);
+  reference::array filters = array_of(noise({20, 20, 3, 3}, 2));
+  filters.values[0] = filters.values[filters.size() - 1] = inf;
+  CHECK(matches(conv(x, freeze(make({20, 20, 3, 3}, filters.values, dev)), {.padding = 1}),
+                reference::conv(array_of(x), filters, {{1, 1}, {1, 1}, {1, 1}, {}, {1, 1}})));
+}
+
+TEST_CASE("conv takes padding, dilation and strides up to their limit", "[conv][field]") {
+  ON_EACH_DEVICE(dev);
+  const auto x = noise({1, 1, 8, 8, 8}, 1, dev);
+  const auto w = ramp({1, 1, 3, 3, 3}, dev);
+  for (const int64_t far : {1'000'000, INT32_MAX}) {
+    CAPTURE(far);
+    CHECK(matches(conv(x, w, {.padding = far, .dilation = far}), array_of(x) * 13));
+    const reference::dims each{far, far, far};
+    CHECK(matches(conv(x, w, {.stride = far, .padding = far}),
+                  reference::conv(array_of(x), array_of(w), {each, each, each, {}, {1, 1, 1}})));
+  }
+}
+
+TEST_CASE("a long depthwise layer has no seams", "[conv][deconv][long]") {
+  const auto x = noise({1, 2, 70'000}, 1);
+  const auto w = noise({2, 1, 5}, 2);
+  CHECK(matches(conv(x, w, {.padding = 3, .dilation = 2, .groups = 2}),
+                reference::conv(array_of(x), array_of(w), {{1}, {3}, {3}, {}, {2}, 2})));
+  CHECK(matches(deconv(x, w, {.stride = 3, .padding = 1, .groups = 2}),
+                reference::deconv(array_of(x), array_of(w), {{3}, {1}, {1}, {0}, {1}, 2}, false)));
+}
+
 TEST_CASE("conv checks its shapes and options", "[conv][messages]") {
   const auto x = ramp({1, 6, 2, 2});
   CHECK_FAILS(conv(x, ramp({4, 3, 2, 2})), "shape_error: conv", "6 channels", "take 3");

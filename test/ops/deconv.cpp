@@ -54,6 +54,29 @@ TEST_CASE("deconv takes an option for each of three axes", "[deconv]") {
                 reference::deconv(array_of(x), array_of(w), how, false)));
 }
 
+TEST_CASE("infinity meets no zero that deconv inserts", "[deconv][field]") {
+  ON_EACH_DEVICE(dev);
+  const auto x = make({1, 1, 2}, {1, inf}, dev);
+  const auto w = make({1, 1, 3}, {1, 10, 100}, dev);
+  CHECK(agrees(deconv(x, w, {.stride = 2}), {1, 10, inf, inf, inf}));
+  CHECK(agrees(deconv(w, x, {.stride = 1}), {1, inf, inf, inf}));
+  CHECK(agrees(deconv(w, x, {.stride = 3, .output_padding = 2}),
+               {1, inf, 0, 10, inf, 0, 100, inf, 0, 0}));
+}
+
+TEST_CASE("deconv takes its options up to their limit", "[deconv][field]") {
+  ON_EACH_DEVICE(dev);
+  constexpr int64_t far = INT32_MAX;
+  const auto x = make({1, 1, 2}, {1, 2}, dev);
+  const auto w = make({1, 1, 2}, {10, 100}, dev);
+  CHECK(agrees(deconv(x, w, {.stride = far, .padding = far - 1, .dilation = far}), {0, 120, 0}));
+  CHECK(agrees(deconv(x, w, {.stride = far, .padding = far, .padding_end = 0}), {20, 200}));
+  CHECK(agrees(deconv(x, w, {.padding = 0, .padding_end = far, .dilation = far}), {10, 20}));
+  CHECK(agrees(deconv(x, w, {.padding = far, .padding_end = 0, .output_padding = far}), {0, 0, 0}));
+  CHECK(agrees(deconv(x.slice(2, 0, 1), w, {.padding = far, .padding_end = 0, .dilation = far}),
+               {100}));
+}
+
 TEST_CASE("weights and bias may have other floating types", "[deconv]") {
   ON_EACH_DEVICE(dev);
   const auto x = make<half>({1, 1, 1}, {1024}, dev);

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <tuple>
 
+#include <property/caps.hpp>
 #include <property/operations.hpp>
 #include <support/devices.hpp>
 
@@ -126,7 +127,7 @@ class runner {
     return {all.begin() + count * part / parts, all.begin() + count * (part + 1) / parts};
   }
 
-  bool passes(numbered_case one, const weft::device& dev) const {
+  bool passes(numbered_case one, const weft::device& dev, caps& limits) const {
     const size_class size = draw_size(one.draw, size_);
     repeat_line = "repeat with: WEFT_PROPERTY_SEED=" + seed_ +
                   " WEFT_PROPERTY_FIRST=" + std::to_string(one.number) +
@@ -136,8 +137,9 @@ class runner {
 
     weft::detail::forced_variant() = one.variant;
     weft::set_num_threads(one.draw.pick({1, 2, 2, 2, 3, 5}));
-    trial attempt(one.draw, dev, one.type, size);
+    trial attempt(one.draw, dev, one.type, size, limits);
     std::string complaint;
+    limits.start_case();
     try {
       one.chosen->try_one(attempt);
     } catch (const std::exception& failure) {
@@ -177,11 +179,15 @@ bool run_on(const weft::device& dev, const runner& cases) {
       std::stoll(setting("WEFT_PROPERTY_CASES", dev == weft::cpu() ? "3000" : "68"));
   const std::chrono::seconds allowed(std::stoll(setting("WEFT_PROPERTY_SECONDS", "1000000")));
   const auto deadline = std::chrono::steady_clock::now() + allowed;
+  // OpenCL cases pay for a compiler or a simulator.
+  const char* const seconds = dev == weft::cpu() ? "20" : "300";
+  caps limits(std::stod(setting("WEFT_PROPERTY_CAP_MIB", "1024")),
+              std::stod(setting("WEFT_PROPERTY_CAP_SECONDS", seconds)));
   index done = 0;
   index failures = 0;
   for (const numbered_case& one : cases.cases(count)) {
     ++done;
-    if (!cases.passes(one, dev)) ++failures;
+    if (!cases.passes(one, dev, limits)) ++failures;
     if (failures == most_failures || std::chrono::steady_clock::now() > deadline) break;
   }
   repeat_line.clear();

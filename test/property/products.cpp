@@ -1,6 +1,7 @@
 // Cases of matmul, gemm, conv and deconv.
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include <property/operations.hpp>
 #include <reference/products.hpp>
@@ -15,6 +16,34 @@ array summation_error(const array& magnitudes, index terms, element type) {
 
 index work_budget(const trial& t) {
   return t.sized(12'000, 600'000, 40'000'000);
+}
+
+// Mostly the trial's usual values. Else a few are not finite, or they are sparse or have spikes.
+input_options factor_options(trial& t, element of, const dims& shape, bool may_freeze) {
+  input_options options{.may_freeze = may_freeze};
+  const index rarely = reference::count(shape) / 2 + 2;
+  const auto usual = [&t] {
+    return t.exact ? static_cast<double>(t.draw.between(-3, 3)) : t.draw.real(-1, 1);
+  };
+  const index kind = t.draw.between(0, 11);
+  if (kind <= 1) {
+    t.note("a few values of the next input are not finite");
+    options.values = [=, &t] {
+      constexpr double inf = std::numeric_limits<double>::infinity();
+      return t.draw.one_in(rarely) ? t.draw.pick({inf, inf, -inf, std::nan("")}) : usual();
+    };
+  } else if (kind == 2) {
+    t.note("the next input is sparse");
+    options.values = [=, &t] { return t.draw.one_in(20) ? usual() : 0; };
+  } else if (kind == 3 && !t.exact && of != element::f16) {
+    t.note("the next input has spikes");
+    options.values = [=, &t] { return usual() * (t.draw.one_in(rarely) ? 1 : 1e-6); };
+  }
+  return options;
+}
+
+const input& make_factor(trial& t, element of, const dims& shape, bool may_freeze) {
+  return t.make_input(of, shape, factor_options(t, of, shape, may_freeze));
 }
 
 // Rows, columns and depth.
@@ -39,8 +68,44 @@ struct layer {
   bool out_in = true;
 };
 
+struct axis_options {
+  index stride, dilation, padding, padding_end, extra;
+};
+
+void add_axis(layer& drawn, index taps, index extent, const axis_options& options) {
+  drawn.x.push_back(extent);
+  drawn.w.push_back(taps);
+  drawn.how.stride.push_back(options.stride);
+  drawn.how.dilation.push_back(options.dilation);
+  drawn.how.padding.push_back(options.padding);
+  drawn.how.padding_end.push_back(options.padding_end);
+  drawn.how.output_padding.push_back(options.extra);
+}
+
+// Options up to their limit, which leave a small output that some taps still reach.
+axis_options draw_extreme_options(dice& draw, index taps, index extent, bool transposed) {
+  constexpr index limit = (index{1} << 31) - 1;
+  for (;;) {
+    const auto far = draw.pick<index>({40, 4097, 1'000'000, limit / 3, limit / 2, limit, limit});
+    const index stride = draw.pick<index>({1, 2, far, far, far - 1});
+    const index dilation = draw.pick<index>({1, 3, far, far, far - 2});
+    const index reach = (taps - 1) * dilation + 1;
+    const index outputs = draw.between(1, extent + 2);
+    const index steps = (transposed ? extent : outputs) - 1;
+    const index meeting = draw.between(0, steps) * stride + draw.between(0, taps - 1) * dilation;
+    index padding = std::max<index>(meeting - draw.between(0, 2), 0);
+    index extra = transposed && draw.one_in(4) ? far : 0;
+    if (draw.one_in(8)) padding = far;
+    const index rest = steps * stride + reach + extra - padding - (transposed ? outputs : extent);
+    if (transposed) extra -= std::min<index>(rest, 0);
+    const bool is_small = transposed || -rest / stride <= extent;
+    if (is_small && std::max({padding, rest, extra}) <= limit) {
+      return {stride, dilation, padding, std::max<index>(rest, 0), extra};
+    }
+  }
+}
+
 void draw_axis(trial& t, layer& drawn, index taps, index extent, bool is_plain, bool transposed) {
-  reference::window& how = drawn.how;
   const index usual_stride = transposed ? 2 : 1;
   const index stride = is_plain ? usual_stride : t.draw.pick({1, 1, 2, 2, 3, 4});
   const index dilation = is_plain ? 1 : t.draw.pick({1, 1, 1, 2, 3});
@@ -52,13 +117,7 @@ void draw_axis(trial& t, layer& drawn, index taps, index extent, bool is_plain, 
   while (transposed && (extent - 1) * stride + reach + extra <= padding + padding_end) {
     --(padding > padding_end ? padding : padding_end);
   }
-  drawn.x.push_back(extent);
-  drawn.w.push_back(taps);
-  how.stride.push_back(stride);
-  how.dilation.push_back(dilation);
-  how.padding.push_back(padding);
-  how.padding_end.push_back(padding_end);
-  how.output_padding.push_back(extra);
+  add_axis(drawn, taps, extent, {stride, dilation, padding, padding_end, extra});
 }
 
 layer draw_layer(trial& t, bool transposed) {
@@ -88,8 +147,14 @@ layer draw_layer(trial& t, bool transposed) {
   drawn.terms = channels[0] * reference::count(taps);
   drawn.x = {batch, groups * channels[0]};
   drawn.w = drawn.out_in ? dims{drawn.outputs, channels[0]} : dims{drawn.x[1], channels[1]};
+  const bool is_extreme = !is_plain && t.draw.one_in(2);
   for (index axis = 0; axis < space; ++axis) {
-    draw_axis(t, drawn, taps[axis], extents[axis], is_plain, transposed);
+    if (is_extreme && !t.draw.one_in(3)) {
+      add_axis(drawn, taps[axis], extents[axis],
+               draw_extreme_options(t.draw, taps[axis], extents[axis], transposed));
+    } else {
+      draw_axis(t, drawn, taps[axis], extents[axis], is_plain, transposed);
+    }
   }
   return drawn;
 }
@@ -127,8 +192,8 @@ void try_layer(trial& t, bool transposed) {
          drawn.out_in ? ", out_in" : ", in_out");
   const element other = t.type == element::f16 ? element::f32 : element::f16;
   const element weights = t.type != element::f64 && t.draw.one_in(5) ? other : t.type;
-  const input& x = t.make_input(t.type, drawn.x);
-  const input& w = t.make_input(weights, drawn.w, {.may_freeze = true});
+  const input& x = make_factor(t, t.type, drawn.x, false);
+  const input& w = make_factor(t, weights, drawn.w, true);
   const input* bias = t.draw.one_in(3) ? nullptr : &t.make_input(weights, {drawn.outputs});
 
   const array shift = bias != nullptr ? reference::per_channel(bias->data, drawn.x.length())
@@ -164,9 +229,9 @@ void try_matmul(trial& t) {
   right.insert(right.end(), {size[2], size[1]});
   if (t.draw.one_in(15)) left = {size[2]};
   if (t.draw.one_in(15)) right = {size[2]};
-  const input& a = t.make_input(t.type, left, {.may_freeze = t.draw.one_in(4)});
+  const input& a = make_factor(t, t.type, left, t.draw.one_in(4));
   const bool is_mixed = t.type == element::f32 && t.draw.one_in(6);
-  const input& b = t.make_input(is_mixed ? element::f16 : t.type, right, {.may_freeze = true});
+  const input& b = make_factor(t, is_mixed ? element::f16 : t.type, right, true);
 
   estimate expected{reference::matmul(a.data, b.data)};
   if (!t.exact) {

@@ -10,10 +10,6 @@
 namespace property {
 namespace {
 
-line poisoned(element type, index length) {
-  return reference::filled(length, is_floating(type) ? NAN : stored_as(type, 0x55));
-}
-
 // Storing a half rounds once more.
 array error_when_stored(element type, const estimate& expected) {
   if (type != element::f16) return expected.error;
@@ -40,13 +36,15 @@ std::string kernels_in(const std::string& plan) {
 
 }  // namespace
 
-trial::trial(dice seeded, const weft::device& on, element main_type, size_class chosen_size)
+trial::trial(dice seeded, const weft::device& on, element main_type, size_class chosen_size,
+             caps& limits)
     : draw(seeded),
       dev(on),
       type(main_type),
       size(chosen_size),
       tidy(draw.one_in(3)),
       exact(draw.one_in(3)),
+      limits_(limits),
       wants_overlap_(draw.one_in(5)) {}
 
 index trial::sized(index tiny, index small, index large) const {
@@ -76,6 +74,11 @@ double trial::default_value(element of) {
   if (of == element::boolean) return static_cast<double>(draw.between(0, 1));
   if (!is_floating(of)) return static_cast<double>(draw.between(-40'000, 40'000));
   return exact ? static_cast<double>(draw.between(-3, 3)) : draw.real(-1, 1);
+}
+
+line trial::poisoned(element of, index length) {
+  limits_.allow_buffer(length);
+  return reference::filled(length, is_floating(of) ? NAN : stored_as(of, 0x55));
 }
 
 const input& trial::make_input(element of, const dims& extents, const input_options& options) {

@@ -6,6 +6,7 @@
 #include <sstream>
 #include <string>
 
+#include <property/caps.hpp>
 #include <property/placement.hpp>
 
 namespace property {
@@ -45,7 +46,8 @@ struct wrong_result : std::runtime_error {
 
 class trial {
  public:
-  trial(dice seeded, const weft::device& on, element main_type, size_class chosen_size);
+  trial(dice seeded, const weft::device& on, element main_type, size_class chosen_size,
+        caps& limits);
 
   // The one that suits the size class.
   index sized(index tiny, index small, index large) const;
@@ -112,7 +114,9 @@ class trial {
   void assign_and_compare(const candidate& result, const estimate& expected, element stored,
                           const placement& where, const any_tensor& buffer, line memory);
   double default_value(element of);
+  line poisoned(element of, index length);
 
+  caps& limits_;
   const bool wants_overlap_;
   bool has_frozen_ = false;
   std::deque<input> inputs_;

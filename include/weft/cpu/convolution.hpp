@@ -1,6 +1,7 @@
 // Chooses the route of a conv or deconv.
 #pragma once
 
+#include <weft/cpu/convolution/by_taps.hpp>
 #include <weft/cpu/convolution/depthwise.hpp>
 #include <weft/cpu/convolution/direct.hpp>
 #include <weft/cpu/convolution/winograd.hpp>
@@ -8,16 +9,42 @@
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {
 
+// Returns false, with nothing written, if no route over windows suits the layer or its weights.
 template <class W>
-void run_convolution(pass& work) {
-  const convolution_geometry geometry = arrange_convolution(work, lanes<W>);
+bool convolve_by_windows(const pass& work, convolution_geometry& geometry) {
   using depthwise = depthwise_convolution<W>;
   using winograd = winograd_convolution<W>;
-  if (depthwise::suits(geometry) && choose_whether(true)) return depthwise(work, geometry).run();
-  if (winograd::suits(geometry) && choose_whether(winograd::pays(geometry))) {
-    return winograd(work, geometry).run();
+  constexpr double most_phases_per_tap = 8;
+  if (geometry.phases_per_tap() > most_phases_per_tap) return false;
+  const bool may_stage = staging_pays(geometry);
+  if (geometry.is_depthwise() && choose_whether(true)) {
+    if (!may_stage && !depthwise::reads_in_place(work.factors[0], geometry)) return false;
+    depthwise(work, geometry).run();
+    return true;
   }
-  direct_convolution<W>(work, geometry).run();
+  if (!may_stage) return false;
+
+  add_windows(geometry, lanes<W>);
+  if (winograd::suits(geometry) && choose_whether(winograd::pays(geometry))) {
+    const winograd_kernels<W> kernels(work.factors[1], geometry);
+    if (kernels.are_even()) {
+      winograd(work, geometry, kernels).run();
+      return true;
+    }
+  }
+  direct_convolution<W> direct(work, geometry);
+  if (!direct.suits_weights()) return false;
+  direct.run();
+  return true;
+}
+
+template <class W>
+void run_convolution(pass& work) {
+  constexpr int by_taps_variant = 10;
+  convolution_geometry geometry = arrange_convolution(work);
+  if (choose_variant(0, 12) == by_taps_variant || !convolve_by_windows<W>(work, geometry)) {
+    convolution_by_taps<W>(work, geometry).run();
+  }
 }
 
 }  // namespace WEFT_ISA

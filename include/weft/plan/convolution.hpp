@@ -3,7 +3,8 @@
 // The outputs of a deconvolution fall into `stride` phases along each axis, and each phase is a
 // small convolution with some of the taps, so no inserted zero is ever multiplied. Neighbouring
 // phases that read the same inputs share a window, where they act as further output channels.
-// A convolution is the case of one window with one phase.
+// A convolution is the case of one window with one phase. Where most phases have no tap, the back
+// ends do without windows, and go tap by tap.
 #pragma once
 
 #include <numeric>
@@ -22,6 +23,12 @@ struct convolution_axis {
   index_t stride = 1;
   index_t padding = 0;  // at the low end
   index_t dilation = 1;
+
+  index_t reach() const { return (kernel - 1) * dilation + 1; }
+
+  // Of a deconvolution. A lone input never steps, so any stride will do there. This one gives each
+  // tap its own phase.
+  index_t phases() const { return input == 1 ? std::max(output + padding, reach()) : stride; }
 };
 
 struct convolution_node : heavy_node {
@@ -63,12 +70,28 @@ struct window {
 // After arrange_convolution, the epilogue and factor 0 have the axes [N, C, z, y, x], and
 // factor 1 has [group, output channel, input channel, z, y, x].
 struct convolution_geometry {
+  bool transposed;
   index_t images;
   index_t groups;
   index_t inputs_per_group;  // may be 0
   index_t outputs_per_group;
   std::array<convolution_axis, spatial_rank> axes;
-  list<window> windows;  // every combination of the axes' windows, with x varying fastest
+  // After add_windows: every combination of the axes' windows, with x varying fastest.
+  list<window> windows = {};
+
+  bool is_depthwise() const {
+    return groups > 1 && inputs_per_group == 1 && outputs_per_group == 1;
+  }
+
+  // Windows take time and memory for each phase, so they are only for layers where this is small.
+  double phases_per_tap() const {
+    if (!transposed) return 1;
+    double ratio = 1;
+    for (const convolution_axis& axis : axes) {
+      ratio *= std::max(static_cast<double>(axis.phases()) / static_cast<double>(axis.kernel), 1.0);
+    }
+    return ratio;
+  }
 
   index_t windows_along_x() const {
     const auto is_in_first_row = [&](const window& each) {
@@ -78,12 +101,18 @@ struct convolution_geometry {
   }
 };
 
-inline window_axis phase_window(const convolution_axis& axis, index_t phase) {
+// The first tap of each phase, or `kernel` if it has none.
+inline list<index_t> first_taps(const convolution_axis& axis) {
+  list<index_t> taps;
+  taps.assign(to_size(axis.stride), axis.kernel);
+  for (index_t tap = axis.kernel; tap-- > 0;) taps[tap * axis.dilation % axis.stride] = tap;
+  return taps;
+}
+
+inline window_axis phase_window(const convolution_axis& axis, index_t phase, index_t tap) {
   const index_t common = std::gcd(axis.stride, axis.dilation);
   const index_t tap_period = axis.stride / common;
-  index_t tap = axis.dilation == 1 ? phase : 0;
-  while (tap < axis.kernel && tap * axis.dilation % axis.stride != phase) ++tap;
-  const index_t taps = tap < axis.kernel ? ceil_div(axis.kernel - tap, tap_period) : 0;
+  const index_t taps = ceil_div(axis.kernel - tap, tap_period);
   // Taps are listed from the last, so that inputs ascend.
   const index_t last_tap = tap + (taps - 1) * tap_period;
   const index_t first = ceil_div(axis.padding - phase, axis.stride);
@@ -122,23 +151,21 @@ inline list<window_axis> windows_along(convolution_axis axis, bool transposed, b
   if (!transposed) {
     return {{axis.output, 1, axis.kernel, 0, 1, -axis.padding, axis.stride, axis.dilation, 0, 1}};
   }
-  // A lone input never steps, so any stride will do. This one gives each tap its own phase.
-  if (axis.input == 1) {
-    axis.stride = std::max(axis.output + axis.padding, (axis.kernel - 1) * axis.dilation + 1);
-  }
+  axis.stride = axis.phases();
+  const list<index_t> taps = first_taps(axis);
   list<window_axis> runs;
   for (index_t phase = 0; phase < axis.stride; ++phase) {
-    const window_axis next = phase_window(axis, phase);
+    const window_axis next = phase_window(axis, phase, taps[phase]);
     if (next.positions <= 0) continue;
     if (runs.empty() || !share_window(runs.back(), next, widen)) runs.push_back(next);
   }
   return runs;
 }
 
-inline list<window> windows_of(const convolution_node& node, bool widen) {
-  const list<window_axis> along_z = windows_along(node.axes[0], node.transposed, widen);
-  const list<window_axis> along_y = windows_along(node.axes[1], node.transposed, widen);
-  const list<window_axis> along_x = windows_along(node.axes[2], node.transposed, widen);
+inline list<window> windows_of(const convolution_geometry& layer, bool widen) {
+  const list<window_axis> along_z = windows_along(layer.axes[0], layer.transposed, widen);
+  const list<window_axis> along_y = windows_along(layer.axes[1], layer.transposed, widen);
+  const list<window_axis> along_x = windows_along(layer.axes[2], layer.transposed, widen);
   list<window> windows;
   windows.reserve(to_size(along_z.size() * along_y.size() * along_x.size()));
   for (const window_axis& z : along_z) {
@@ -149,17 +176,15 @@ inline list<window> windows_of(const convolution_node& node, bool widen) {
   return windows;
 }
 
-// `column_tile` is the multiple that the back end pads a GEMM's columns to. Wider windows waste
-// less of that padding and more positions, and the cheaper kind is taken.
-inline convolution_geometry arrange_convolution(pass& work, index_t column_tile) {
+inline convolution_geometry arrange_convolution(pass& work) {
   const auto& node = static_cast<const convolution_node&>(*work.heavy);
   const ints& input_shape = node.inputs[0]->shape();
-  convolution_geometry geometry{input_shape[0],
+  convolution_geometry geometry{node.transposed,
+                                input_shape[0],
                                 node.groups,
                                 input_shape[1] / node.groups,
                                 node.shape()[1] / node.groups,
-                                node.axes,
-                                windows_of(node, false)};
+                                node.axes};
 
   ints& weights = work.factors[1].strides;
   const index_t group_stride =
@@ -169,8 +194,14 @@ inline convolution_geometry arrange_convolution(pass& work, index_t column_tile)
   axes.add(work.factors[0].strides).add(weights);
   while (work.epilogue.rank() < 2 + spatial_rank) axes.insert_unit(2);
   insert_at(weights, 0, group_stride);
+  return geometry;
+}
 
-  if (geometry.windows.size() == 1) return geometry;
+// `column_tile` is the multiple that the back end pads a GEMM's columns to. Wider windows waste
+// less of that padding and more positions, and the cheaper kind is taken.
+inline void add_windows(convolution_geometry& geometry, index_t column_tile) {
+  geometry.windows = windows_of(geometry, false);
+  if (geometry.windows.size() == 1) return;
   const auto cost = [&](const list<window>& windows) {
     index_t total = 0;
     for (const window& each : windows) {
@@ -179,9 +210,8 @@ inline convolution_geometry arrange_convolution(pass& work, index_t column_tile)
     }
     return total;
   };
-  list<window> wide = windows_of(node, true);
+  list<window> wide = windows_of(geometry, true);
   if (cost(wide) <= cost(geometry.windows)) geometry.windows = std::move(wide);
-  return geometry;
 }
 
 // Everything that a packed form of the weights depends on, apart from the back end's tiles.

@@ -12,47 +12,28 @@ inline namespace WEFT_ISA {
 template <class W>
 class depthwise_convolution {
  public:
-  static bool suits(const convolution_geometry& geometry) {
-    return geometry.groups > 1 && geometry.inputs_per_group == 1 && geometry.outputs_per_group == 1;
+  static bool reads_in_place(const operand& input, const convolution_geometry& geometry) {
+    return has_channels_last<W>(input) && geometry.groups >= lanes<W>;
   }
 
   depthwise_convolution(const pass& work, const convolution_geometry& geometry)
       : geometry_(geometry),
-        transposed_(static_cast<const convolution_node&>(*work.heavy).transposed),
+        transposed_(geometry.transposed),
         input_(work.factors[0]),
+        reads_in_place_(reads_in_place(input_, geometry)),
         weight_pitch_(geometry.groups + lanes<W>),
         epilogue_(work.epilogue, mover_of<W>, scratch_) {
-    for (std::size_t axis = 0; axis < spatial_rank; ++axis) {
-      taps_[axis] = taps_along(geometry.axes[axis]);
-    }
     weights_ = packed_weights(work.factors[1], geometry, [&] { return pack(work.factors[1]); });
   }
 
+  // A section at a time, since each output along an axis has an entry in a table.
   void run() {
-    const auto& axes = geometry_.axes;
-    const std::array<index_t, 4> outputs{geometry_.images, axes[0].output, axes[1].output,
-                                         axes[2].output};
-    const double time =
-        static_cast<double>(outputs[0] * outputs[1] * outputs[2] * outputs[3] * geometry_.groups) *
-        0.3;
-    reads_in_place_ = has_channels_last<W>(input_) && geometry_.groups >= lanes<W>;
-    const auto channels = division::limited(geometry_.groups, 1, reads_in_place_ ? 256 : 64);
-    pitch_ = std::max(channels.largest(), lanes<W>);
-    const index_t step = transposed_ ? 1 : axes[1].stride * axes[2].stride;
-    const auto tiles =
-        position_tiles::cut(outputs, std::max<index_t>(1024 / step, 1), workers_for(time), 256);
-
-    index_t staged_pixels = tiles.axes[0].largest();
-    for (std::size_t axis = 0; axis < spatial_rank; ++axis) {
-      staged_pixels *= most_inputs(axes[axis], tiles.axes[axis + 1].largest());
-    }
-    staged_ = scratch_.reserve<W>(reads_in_place_ ? 0 : staged_pixels * pitch_);
-    line_ = scratch_.reserve<W>(tiles.axes[3].largest() * pitch_);
-    rows_ = scratch_.reserve<tap>(axes[0].kernel * axes[1].kernel);
-    taps_slot_ = scratch_.reserve<tap>(axes[0].kernel * axes[1].kernel * axes[2].kernel);
-    run_items(time, tiles.count() * channels.parts, scratch_, [&](index_t item, std::byte* memory) {
-      convolve_tile(tiles[item / channels.parts], channels[item % channels.parts], memory);
-    });
+    constexpr index_t longest = 1 << 15;
+    const auto cut = [&](std::size_t axis) {
+      return division::limited(geometry_.axes[axis].output, 1, longest);
+    };
+    const position_tiles sections{{division{geometry_.images, 1, 1}, cut(0), cut(1), cut(2)}};
+    for (index_t number = 0; number < sections.count(); ++number) run_section(sections[number]);
   }
 
  private:
@@ -67,17 +48,55 @@ class depthwise_convolution {
   struct axis_taps {
     index_t input_step;
     index_t weight_step;
-    list<tap_run> runs;  // for each output
+    index_t first_output;
+    list<tap_run> runs;  // for each output of the section
+
+    const tap_run& of(index_t output) const { return runs[output - first_output]; }
   };
 
   using tap = typename depthwise_job<W>::tap;
 
-  axis_taps taps_along(const convolution_axis& axis) const {
+  void run_section(const position_tiles::box& section) {
+    const auto& axes = geometry_.axes;
+    const std::array outputs{section[0].count, section[1].count, section[2].count,
+                             section[3].count};
+    const double time =
+        static_cast<double>(outputs[0] * outputs[1] * outputs[2] * outputs[3] * geometry_.groups) *
+        0.3;
+    const auto channels = division::limited(geometry_.groups, 1, reads_in_place_ ? 256 : 64);
+    pitch_ = std::max(channels.largest(), lanes<W>);
+    const index_t step = transposed_ ? 1 : axes[1].stride * axes[2].stride;
+    const auto tiles =
+        position_tiles::cut(outputs, std::max<index_t>(1024 / step, 1), workers_for(time), 256);
+
+    index_t staged_pixels = tiles.axes[0].largest();
+    for (std::size_t axis = 0; axis < spatial_rank; ++axis) {
+      taps_[axis] = taps_along(axes[axis], section[axis + 1]);
+      staged_pixels *= most_inputs(axes[axis], tiles.axes[axis + 1].largest());
+    }
+    scratch_plan scratch = scratch_;
+    staged_ = scratch.reserve<W>(reads_in_place_ ? 0 : staged_pixels * pitch_);
+    line_ = scratch.reserve<W>(tiles.axes[3].largest() * pitch_);
+    rows_ = scratch.reserve<tap>(axes[0].kernel * axes[1].kernel);
+    taps_slot_ = scratch.reserve<tap>(axes[0].kernel * axes[1].kernel * axes[2].kernel);
+    run_items(time, tiles.count() * channels.parts, scratch, [&](index_t item, std::byte* memory) {
+      position_tiles::box tile = tiles[item / channels.parts];
+      for (std::size_t axis = 1; axis < tile.size(); ++axis)
+        tile[axis].first += section[axis].first;
+      convolve_tile(tile, channels[item % channels.parts], memory);
+    });
+  }
+
+  axis_taps taps_along(const convolution_axis& axis, interval outputs) const {
     const list<window_axis> windows = windows_along(axis, transposed_, false);
-    axis_taps taps{windows[0].tap_input_step, windows[0].tap_weight_step,
-                   list<tap_run>(axis.output)};
+    axis_taps taps{windows[0].tap_input_step, windows[0].tap_weight_step, outputs.first,
+                   list<tap_run>(outputs.count)};
     for (const window_axis& each : windows) {
-      for (index_t position = 0; position < each.positions; ++position) {
+      const index_t start = each.first_output - outputs.first;
+      const index_t end_position =
+          std::min(each.positions, ceil_div(outputs.count - start, each.output_step));
+      for (index_t position = std::max<index_t>(floor_div(-start, each.output_step), 0);
+           position < end_position; ++position) {
         const index_t input = each.first_input + position * each.input_step;
         const index_t first = input >= 0 ? 0 : ceil_div(-input, taps.input_step);
         const index_t end =
@@ -85,14 +104,16 @@ class depthwise_convolution {
                 ? each.taps
                 : std::min(each.taps, ceil_div(axis.input - input, taps.input_step));
         for (index_t phase = 0; phase < each.phases; ++phase) {
-          taps.runs[each.first_output + position * each.output_step + phase] = {
-              input + first * taps.input_step, each.first_weight + phase + first * taps.weight_step,
-              std::max<index_t>(end - first, 0)};
+          const index_t output = start + position * each.output_step + phase;
+          if (output < 0 || output >= outputs.count) continue;
+          taps.runs[output] = {input + first * taps.input_step,
+                               each.first_weight + phase + first * taps.weight_step,
+                               std::max<index_t>(end - first, 0)};
         }
       }
     }
     const index_t period = transposed_ ? axis.stride : 1;
-    for (index_t output = axis.output - period; output-- > 0;) {
+    for (index_t output = outputs.count - period; output-- > 0;) {
       tap_run& run = taps.runs[output];
       const tap_run& next = taps.runs[output + period];
       if (run.count == next.count && run.first_weight == next.first_weight) {
@@ -112,7 +133,7 @@ class depthwise_convolution {
     index_t first = max_elements;
     index_t end = 0;
     for (index_t output = outputs.first; output < outputs.end(); ++output) {
-      const tap_run& run = taps.runs[output];
+      const tap_run& run = taps.of(output);
       if (run.count == 0) continue;
       first = std::min(first, run.first_input);
       end = std::max(end, run.first_input + (run.count - 1) * taps.input_step + 1);
@@ -167,8 +188,8 @@ class depthwise_convolution {
                                  const ints& output, std::byte* memory) const {
     tap* const rows = rows_.in(memory);
     tap* next = rows;
-    const tap_run& along_z = taps_[0].runs[output[2]];
-    const tap_run& along_y = taps_[1].runs[output[3]];
+    const tap_run& along_z = taps_[0].of(output[2]);
+    const tap_run& along_y = taps_[1].of(output[3]);
     for (index_t z = 0; z < along_z.count; ++z) {
       for (index_t y = 0; y < along_y.count; ++y) {
         const index_t weight_row =
@@ -191,7 +212,7 @@ class depthwise_convolution {
     const index_t stride = geometry_.axes[2].stride;
     const index_t period = transposed_ ? stride : 1;
     const axis_taps& along = taps_[2];
-    const tap_run* const runs = &along.runs[outputs.first];
+    const tap_run* const runs = &along.of(outputs.first);
     for (index_t phase = 0; phase < std::min(period, outputs.count); ++phase) {
       for (index_t x = phase; x < outputs.count;) {
         const tap_run& run = runs[x];
@@ -220,12 +241,12 @@ class depthwise_convolution {
   const convolution_geometry& geometry_;
   bool transposed_;
   const operand& input_;
+  bool reads_in_place_;
   index_t weight_pitch_;
   scratch_plan scratch_;
   evaluator epilogue_;
   std::array<axis_taps, spatial_rank> taps_;
   ref<storage> weights_;
-  bool reads_in_place_ = false;
   index_t pitch_ = 0;
   scratch_slot<W> staged_;
   scratch_slot<W> line_;

@@ -18,12 +18,14 @@ class direct_convolution {
         format_(format_for(geometry)),
         slabs_(slabs_of(geometry)),
         epilogue_(work.epilogue, mover_of<W>, scratch_) {
-    const bool transposed = static_cast<const convolution_node&>(*work.heavy).transposed;
     for (std::size_t axis = 0; axis < spatial_rank; ++axis) {
-      cells_[axis] = cells_along(geometry, axis, transposed);
+      cells_[axis] = cells_along(geometry, axis);
     }
     pack_weights(work.factors[1]);
   }
+
+  // The zeros that are staged around the input would turn an infinite weight into NaN.
+  bool suits_weights() const { return *data_of<W>(*weights_, weight_count_) == 0 || !has_border(); }
 
   void run() {
     const std::array<index_t, 4> cells{geometry_.images, cells_[0].cells, cells_[1].cells,
@@ -81,18 +83,41 @@ class direct_convolution {
     return position_tiles::cut(cells, std::clamp<index_t>(fitting, 192, 384), least_count);
   }
 
+  bool has_border() const {
+    const auto all = [&](std::size_t axis) {
+      return interval{cells_[axis].first_cell, cells_[axis].cells};
+    };
+    return !lies_inside(geometry_, inputs_of({interval{0, 1}, all(0), all(1), all(2)}));
+  }
+
+  box inputs_of(box tile) const {
+    for (std::size_t axis = 0; axis < spatial_rank; ++axis) {
+      const cell_axis& along = cells_[axis];
+      tile[axis + 1] = {tile[axis + 1].first * along.input_step + along.first_input,
+                        along.inputs_for(tile[axis + 1].count)};
+    }
+    return tile;
+  }
+
+  // One more element follows them, which is 1 if one was found not to be finite.
   void pack_weights(const operand& weights) {
     for (slab& part : slabs_) {
       part.first_weight = weight_count_;
       for (const window& each : part.windows) weight_count_ += format_.size(part, each);
     }
     const auto pack = [&] {
-      ref<storage> packed = allocate_storage(weights.memory->home(), weight_count_ * bytes_of<W>);
+      ref<storage> packed =
+          allocate_storage(weights.memory->home(), (weight_count_ + 1) * bytes_of<W>);
+      // Frozen ones may serve other layers too.
+      const bool checks = weights.memory->frozen || has_border();
+      std::atomic<bool> are_finite = true;
       run_items(static_cast<double>(weight_count_), slabs_.size(), {},
                 [&](index_t item, std::byte*) {
-                  format_.pack(weights, geometry_, slabs_[item],
-                               data_of<W>(*packed, slabs_[item].first_weight));
+                  W* const first = data_of<W>(*packed, slabs_[item].first_weight);
+                  const W* const end = format_.pack(weights, geometry_, slabs_[item], first);
+                  if (checks && !all_finite<W>(first, end)) are_finite = false;
                 });
+      *data_of<W>(*packed, weight_count_) = are_finite ? W{0} : W{1};
       return packed;
     };
     weights_ = packed_weights(weights, geometry_, pack);
@@ -123,12 +148,8 @@ class direct_convolution {
   }
 
   // Where the inputs of a tile lie. Several chunks of channels are always staged, each by itself.
-  input_box<W> fetch(box tile, interval inputs, std::byte* memory) const {
-    for (std::size_t axis = 0; axis < spatial_rank; ++axis) {
-      const cell_axis& along = cells_[axis];
-      tile[axis + 1] = {tile[axis + 1].first * along.input_step + along.first_input,
-                        along.inputs_for(tile[axis + 1].count)};
-    }
+  input_box<W> fetch(const box& cells, interval inputs, std::byte* memory) const {
+    const box tile = inputs_of(cells);
     const division& chunks = format_.chunks;
     if (chunks.parts == 1 && has_channels_last<W>(input_) && input_.strides[4] == pitch_[3] &&
         lies_inside(geometry_, tile)) {

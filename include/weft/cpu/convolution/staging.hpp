@@ -20,6 +20,32 @@ inline bool lies_inside(const convolution_geometry& geometry, const position_til
   return true;
 }
 
+// The pixels in the box of a typical tile, for each that a tap reads. Strides and dilation leave
+// gaps between those.
+inline double staging_waste(const convolution_geometry& geometry) {
+  double waste = 1;
+  index_t room = 384;
+  for (std::size_t axis = spatial_rank; axis-- > 0;) {
+    const convolution_axis& along = geometry.axes[axis];
+    const index_t phases = geometry.transposed ? along.phases() : 1;
+    const index_t step = geometry.transposed ? 1 : along.stride;
+    // Two cells at least, so that the stride counts wherever a tile could span it.
+    const index_t cells =
+        std::min(ceil_div(along.output, phases), std::clamp<index_t>(room, 2, 96));
+    room /= cells;
+    waste *= static_cast<double>((cells - 1) * step + ceil_div(along.reach(), phases)) /
+             (static_cast<double>(cells) * static_cast<double>(along.kernel));
+  }
+  return waste;
+}
+
+// Against gathering for each tap, which is slowest for few channels.
+inline bool staging_pays(const convolution_geometry& geometry) {
+  const index_t channels = geometry.is_depthwise() ? geometry.groups : geometry.inputs_per_group;
+  const index_t most_waste = std::max<index_t>(64 / std::max<index_t>(channels, 1), 8);
+  return staging_waste(geometry) <= static_cast<double>(most_waste);
+}
+
 inline namespace WEFT_ISA {
 
 template <class W>

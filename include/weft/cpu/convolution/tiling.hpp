@@ -35,10 +35,9 @@ struct cell_axis {
   }
 };
 
-inline cell_axis cells_along(const convolution_geometry& geometry, std::size_t axis,
-                             bool transposed) {
+inline cell_axis cells_along(const convolution_geometry& geometry, std::size_t axis) {
   const window_axis& any = geometry.windows[0].axes[axis];
-  const index_t shift = transposed ? geometry.axes[axis].padding : 0;
+  const index_t shift = geometry.transposed ? geometry.axes[axis].padding : 0;
   const index_t first = shift / any.output_step;
   const index_t end = ceil_div(geometry.axes[axis].output + shift, any.output_step);
   cell_axis result{first, end - first, any.output_step, shift, any.input_step, 0, 0};

@@ -1,11 +1,23 @@
 // Packs a convolution's weights, slab by slab and window by window.
 #pragma once
 
+#include <limits>
+
 #include <weft/cpu/convolution/tiling.hpp>
 #include <weft/cpu/gemm/pack.hpp>
 
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {
+
+// For whole vectors.
+template <class W>
+bool all_finite(const W* first, const W* end) {
+  const batch<W> highest(std::numeric_limits<W>::max());
+  auto are_finite = highest == highest;
+  for (; first != end; first += lanes<W>)
+    are_finite = are_finite & (xsimd::abs(load(first)) <= highest);
+  return xsimd::all(are_finite);
+}
 
 // A window's weights are a matrix: rows (tap, input channel), columns (phase, output channel).
 // It is stored as the GEMM's panels, one chunk of input channels after another.
@@ -22,8 +34,9 @@ struct weight_format {
     return each.taps() * chunks.extent * pitch(part, each);
   }
 
-  void pack(const operand& weights, const convolution_geometry& geometry, const slab& part,
-            W* to) const {
+  // Returns the end of what it wrote.
+  W* pack(const operand& weights, const convolution_geometry& geometry, const slab& part,
+          W* to) const {
     const index_t* strides = weights.strides.begin();
     const index_t first_output = part.outputs.first - part.group * geometry.outputs_per_group;
     const index_t output_stride = strides[1];
@@ -53,6 +66,7 @@ struct weight_format {
       }
       to += size(part, each);
     }
+    return to;
   }
 
  private:

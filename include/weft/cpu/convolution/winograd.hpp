@@ -3,11 +3,12 @@
 // Each 4x4 patch of inputs, and each kernel, is transformed to 16 points. Every point is then a
 // matrix product over the channels, and the 16 sums are transformed to 2x2 outputs. The transforms
 // only add, subtract and halve, so errors stay near the direct sum's; larger patches' would not.
+// That holds for even weights and inputs, as winograd_kernels.hpp explains. Other patches are
+// summed directly, each by its own values, whichever tile it is in.
 #pragma once
 
-#include <weft/cpu/convolution/staging.hpp>
+#include <weft/cpu/convolution/patch_judge.hpp>
 #include <weft/cpu/evaluator.hpp>
-#include <weft/cpu/gemm/pack.hpp>
 
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {
@@ -36,15 +37,16 @@ class winograd_convolution {
            std::min(rows, columns) >= 6 && geometry.images * rows * columns >= 192;
   }
 
-  winograd_convolution(const pass& work, const convolution_geometry& geometry)
+  winograd_convolution(const pass& work, const convolution_geometry& geometry,
+                       const winograd_kernels<W>& kernels)
       : geometry_(geometry),
+        kernels_(kernels),
         input_(work.factors[0]),
         depth_(geometry.inputs_per_group),
         pitch_(round_up(depth_, lanes<W>)),
         padded_outputs_(round_up(geometry.outputs_per_group, lanes<W>)),
         epilogue_(work.epilogue, mover_of<W>, scratch_) {
-    weights_ = packed_weights(work.factors[1], geometry,
-                              [&] { return transform_weights(work.factors[1]); });
+    weights_ = packed_weights(work.factors[1], geometry, [&] { return transform_weights(); });
   }
 
   void run() {
@@ -59,18 +61,25 @@ class winograd_convolution {
     // The extra line keeps the points out of each other's cache sets.
     input_point_pitch_ = tiles.most_cells() * pitch_ + cache_line / bytes_of<W>;
     sum_point_pitch_ = tiles.most_cells() * slab_width + cache_line / bytes_of<W>;
-    staged_ = scratch_.reserve<W>(tiles.axes[0].largest() * (2 * tiles.axes[2].largest() + 2) *
-                                  (2 * tiles.axes[3].largest() + 2) * pitch_);
+    staged_pixels_ = tiles.axes[0].largest() * (2 * tiles.axes[2].largest() + 2) *
+                     (2 * tiles.axes[3].largest() + 2);
+    staged_ = scratch_.reserve<W>(staged_pixels_ * pitch_);
+    is_even_ = scratch_.reserve<bool>(tiles.most_cells());
+    direct_starts_ = scratch_.reserve<index_t>(4 * tiles.most_cells() + tile_rows);
+    direct_sums_ = scratch_.reserve<W>(4 * tiles.most_cells() * slab_width);
     inputs_ = scratch_.reserve<W>(points * input_point_pitch_);
     sums_ = scratch_.reserve<W>(points * sum_point_pitch_);
     lines_ = scratch_.reserve<W>(4 * tiles.axes[3].largest() * slab_width);
 
     run_items(time, tiles.count(), scratch_, [&](index_t item, std::byte* memory) {
       const box tile = tiles[item];
-      transform_inputs(tile, memory);
+      const input_box<W> from = fetch(tile, memory);
+      const index_t uneven = sort_patches(tile, from, memory);
+      const index_t even = tile[0].count * tile[2].count * tile[3].count - uneven;
       for (index_t first = 0; first < padded_outputs_; first += slab_width) {
         const interval slab{first, std::min(slab_width, padded_outputs_ - first)};
-        multiply(tile[0].count * tile[2].count * tile[3].count, slab, memory);
+        multiply(even, slab, memory);
+        if (uneven > 0) multiply_directly(from, 4 * uneven, slab, memory);
         store_outputs(tile, slab, memory);
       }
     });
@@ -104,82 +113,107 @@ class winograd_convolution {
   }
 
   // Slab by slab, then point by point, as the GEMM's panels.
-  ref<storage> transform_weights(const operand& weights) const {
-    ref<storage> packed =
-        allocate_storage(weights.memory->home(), points * depth_ * padded_outputs_ * bytes_of<W>);
-    const auto& axes = geometry_.windows[0].axes;
-    const index_t* strides = weights.strides.begin();
-    const index_t slabs = ceil_div(padded_outputs_, slab_width);
-    run_items(
-        static_cast<double>(points * depth_ * padded_outputs_), slabs * depth_, {},
-        [&](index_t item, std::byte*) {
-          const index_t first = item / depth_ * slab_width;
-          const index_t channel = item % depth_;
-          const index_t width = std::min(slab_width, padded_outputs_ - first);
-          std::array<std::array<W, 3 * slab_width>, 3> taps{};
-          for (index_t y = 0; y < 3; ++y) {
-            const index_t offset =
-                weights.offset + first * strides[1] + channel * strides[2] +
-                (axes[1].first_weight + y * axes[1].tap_weight_step) * strides[4] +
-                axes[2].first_weight * strides[5];
-            mover_of<W>.move({data_of<std::byte>(*weights.memory, offset * size_of(weights.type)),
-                              axes[2].tap_weight_step * strides[5], strides[1], weights.type},
-                             plane::of(taps[to_size(y)].data(), slab_width), 3,
-                             std::min(width, geometry_.outputs_per_group - first));
-          }
-          for (index_t column = 0; column < width; column += lanes<W>) {
-            const auto row = [&](std::size_t y) {
-              const W* from = taps[y].data() + column;
-              return of_weights(load(from), load(from + slab_width), load(from + 2 * slab_width));
-            };
-            const std::array rows{row(0), row(1), row(2)};
-            const index_t panel = column - column % tile_columns<W>;
-            W* target =
-                data_of<W>(*packed, (first * points + panel) * depth_ +
-                                        channel * panel_width<W>(panel, width) + column - panel);
-            for (std::size_t x = 0; x < 4; ++x, target += width * depth_) {
-              store_four(target, 4 * width * depth_,
-                         of_weights(rows[0][x], rows[1][x], rows[2][x]));
-            }
-          }
-        });
+  ref<storage> transform_weights() const {
+    const index_t count = points * depth_ * padded_outputs_;
+    ref<storage> packed = allocate_storage(host_backend::instance(), count * bytes_of<W>);
+    const index_t panels = ceil_div(padded_outputs_, tile_columns<W>);
+    run_items(0.25 * static_cast<double>(count), panels, {}, [&](index_t item, std::byte*) {
+      const index_t panel = item * tile_columns<W>;
+      const index_t width = panel_width<W>(panel, padded_outputs_);
+      const index_t slab = panel - panel % slab_width;
+      const index_t point_pitch = std::min(slab_width, padded_outputs_ - slab) * depth_;
+      const index_t tap_pitch = width * depth_;
+      const W* const taps = kernels_.panels_from(panel);
+      W* const target = data_of<W>(*packed, (slab * points + panel - slab) * depth_);
+      for (index_t at = 0; at < tap_pitch; at += lanes<W>) {
+        const auto row = [&](index_t y) WEFT_INLINE_LAMBDA {
+          const W* const from = taps + 3 * y * tap_pitch + at;
+          return of_weights(load(from), load(from + tap_pitch), load(from + 2 * tap_pitch));
+        };
+        const std::array rows{row(0), row(1), row(2)};
+        WEFT_UNROLL
+        for (std::size_t x = 0; x < 4; ++x) {
+          store_four(target + static_cast<index_t>(x) * point_pitch + at, 4 * point_pitch,
+                     of_weights(rows[0][x], rows[1][x], rows[2][x]));
+        }
+      }
+    });
     return packed;
   }
 
-  void transform_inputs(const box& tile, std::byte* memory) const {
-    box read = tile;
+  input_box<W> fetch(box tile, std::byte* memory) const {
     for (std::size_t axis = 1; axis < spatial_rank; ++axis) {
-      read[axis + 1] = {2 * tile[axis + 1].first + geometry_.windows[0].axes[axis].first_input,
+      tile[axis + 1] = {2 * tile[axis + 1].first + geometry_.windows[0].axes[axis].first_input,
                         2 * tile[axis + 1].count + 2};
     }
-    const bool in_place =
-        has_channels_last<W>(input_) && pitch_ == depth_ && lies_inside(geometry_, read);
-    const auto from = in_place ? input_box<W>::in_place(input_, read, 0)
-                               : input_box<W>::staged(input_, geometry_, read, {0, depth_}, pitch_,
-                                                      staged_.in(memory));
+    if (has_channels_last<W>(input_) && pitch_ == depth_ && lies_inside(geometry_, tile)) {
+      return input_box<W>::in_place(input_, tile, 0);
+    }
+    W* const staged = staged_.in(memory);
+    // The judge reads whole vectors.
+    for (index_t pixel = 0; pitch_ != depth_ && pixel < staged_pixels_; ++pixel) {
+      store(staged + (pixel + 1) * pitch_ - lanes<W>, vector(W{0}));
+    }
+    return input_box<W>::staged(input_, geometry_, tile, {0, depth_}, pitch_, staged);
+  }
+
+  // Transforms the even patches, and lists where the four outputs of each other one start among the
+  // inputs. Returns how many others there are.
+  index_t sort_patches(const box& tile, const input_box<W>& from, std::byte* memory) const {
     const index_t down = from.pitch[2];
     const index_t across = from.pitch[3];
-    const index_t point_pitch = input_point_pitch_;
+    const index_t columns = geometry_.axes[2].output - 2 * tile[3].first;
+    bool* is_even = is_even_.in(memory);
+    index_t* starts = direct_starts_.in(memory);
     W* target = inputs_.in(memory);
     for (index_t image = 0; image < tile[0].count; ++image) {
       for (index_t y = 0; y < tile[2].count; ++y) {
-        for (index_t x = 0; x < tile[3].count; ++x) {
-          const W* patch = from.row(image, 0, 2 * y) + 2 * x * across;
-          for (const W* const end = patch + pitch_; patch != end;
-               patch += lanes<W>, target += lanes<W>) {
-            const std::array rows{of_inputs(load_four(patch, across)),
-                                  of_inputs(load_four(patch + down, across)),
-                                  of_inputs(load_four(patch + 2 * down, across)),
-                                  of_inputs(load_four(patch + 3 * down, across))};
-            WEFT_UNROLL
-            for (std::size_t i = 0; i < 4; ++i) {
-              store_four(target + static_cast<index_t>(i) * point_pitch, 4 * point_pitch,
-                         of_inputs({rows[0][i], rows[1][i], rows[2][i], rows[3][i]}));
-            }
+        const W* patch = from.row(image, 0, 2 * y);
+        const bool has_lower = 2 * (tile[2].first + y) + 1 < geometry_.axes[1].output;
+        patch_judge<W> judge(kernels_, patch, down, across, has_lower);
+        for (index_t x = 0; x < tile[3].count; ++x, patch += 2 * across, ++is_even) {
+          *is_even = judge.is_next_even(2 * x + 1 < columns);
+          if (*is_even) {
+            transform_patch(patch, down, across, std::exchange(target, target + pitch_));
+            continue;
+          }
+          for (const index_t offset : {index_t{0}, across, down, down + across}) {
+            *starts++ = patch - from.first + offset;
           }
         }
       }
     }
+    std::fill_n(starts, tile_rows, 0);
+    return (starts - direct_starts_.in(memory)) / 4;
+  }
+
+  WEFT_INLINE void transform_patch(const W* patch, index_t down, index_t across, W* target) const {
+    const index_t point_pitch = input_point_pitch_;
+    for (const W* const end = patch + pitch_; patch != end; patch += lanes<W>, target += lanes<W>) {
+      const std::array rows{of_inputs(load_four(patch, across)),
+                            of_inputs(load_four(patch + down, across)),
+                            of_inputs(load_four(patch + 2 * down, across)),
+                            of_inputs(load_four(patch + 3 * down, across))};
+      WEFT_UNROLL
+      for (std::size_t i = 0; i < 4; ++i) {
+        store_four(target + static_cast<index_t>(i) * point_pitch, 4 * point_pitch,
+                   of_inputs({rows[0][i], rows[1][i], rows[2][i], rows[3][i]}));
+      }
+    }
+  }
+
+  void multiply_directly(const input_box<W>& from, index_t outputs, interval slab,
+                         std::byte* memory) const {
+    std::array<index_t, 9> taps{};
+    for (index_t tap = 0; tap < 9; ++tap) {
+      taps[to_size(tap)] = tap / 3 * from.pitch[2] + tap % 3 * from.pitch[3];
+    }
+    const tile_job<W> job{
+        {},         taps, depth_, kernels_.panels_from(slab.first), direct_sums_.in(memory),
+        slab_width, false};
+    const index_t* const starts = direct_starts_.in(memory);
+    multiply_by_panels(job, outputs, slab.count, kernels_.panels_from(padded_outputs_),
+                       [&](index_t row) { return from.first + starts[row]; });
   }
 
   void multiply(index_t patches, interval slab, std::byte* memory) const {
@@ -197,30 +231,43 @@ class winograd_convolution {
     }
   }
 
+  WEFT_INLINE void transform_sums(const W* sums, index_t channels, W* outputs,
+                                  index_t line_pitch) const {
+    const index_t step = sum_point_pitch_;
+    for (index_t at = 0; at < channels; at += lanes<W>) {
+      const auto row = [&](index_t i) WEFT_INLINE_LAMBDA {
+        return of_sums(load_four(sums + 4 * i * step + at, step));
+      };
+      const std::array rows{row(0), row(1), row(2), row(3)};
+      WEFT_UNROLL
+      for (std::size_t i = 0; i < 2; ++i) {
+        const auto [upper, lower] = of_sums({rows[0][i], rows[1][i], rows[2][i], rows[3][i]});
+        W* const target = outputs + static_cast<index_t>(i) * slab_width + at;
+        store(target, upper);
+        store(target + line_pitch, lower);
+      }
+    }
+  }
+
   void store_outputs(const box& tile, interval slab, std::byte* memory) const {
+    const bool* is_even = is_even_.in(memory);
     const W* sums = sums_.in(memory);
+    const W* direct_sums = direct_sums_.in(memory);
     W* const lines = lines_.in(memory);
     const index_t line_pitch = 2 * tile[3].count * slab_width;
-    const index_t step = sum_point_pitch_;
     ints origin{0, slab.first, 0, 0, 2 * tile[3].first};
     const block area{origin, 4, 1,
                      std::min(2 * tile[3].count, geometry_.axes[2].output - origin[4]),
                      std::min(slab.count, geometry_.outputs_per_group - slab.first)};
     for (origin[0] = tile[0].first; origin[0] < tile[0].end(); ++origin[0]) {
       for (index_t y = tile[2].first; y < tile[2].end(); ++y) {
-        for (index_t x = 0; x < tile[3].count; ++x, sums += slab_width) {
-          for (index_t at = 0; at < slab.count; at += lanes<W>) {
-            const auto row = [&](index_t i) WEFT_INLINE_LAMBDA {
-              return of_sums(load_four(sums + 4 * i * step + at, step));
-            };
-            const std::array rows{row(0), row(1), row(2), row(3)};
-            WEFT_UNROLL
-            for (std::size_t i = 0; i < 2; ++i) {
-              const auto [upper, lower] = of_sums({rows[0][i], rows[1][i], rows[2][i], rows[3][i]});
-              W* const target = lines + (2 * x + static_cast<index_t>(i)) * slab_width + at;
-              store(target, upper);
-              store(target + line_pitch, lower);
-            }
+        for (W* outputs = lines; outputs != lines + line_pitch; outputs += 2 * slab_width) {
+          if (*is_even++) {
+            transform_sums(std::exchange(sums, sums + slab_width), slab.count, outputs, line_pitch);
+          } else {
+            std::copy_n(direct_sums, 2 * slab_width, outputs);
+            std::copy_n(direct_sums + 2 * slab_width, 2 * slab_width, outputs + line_pitch);
+            direct_sums += 4 * slab_width;
           }
         }
         for (origin[3] = 2 * y; origin[3] < std::min(2 * y + 2, geometry_.axes[1].output);
@@ -233,6 +280,7 @@ class winograd_convolution {
   }
 
   const convolution_geometry& geometry_;
+  const winograd_kernels<W>& kernels_;
   const operand& input_;
   index_t depth_;
   index_t pitch_;
@@ -242,7 +290,11 @@ class winograd_convolution {
   ref<storage> weights_;
   index_t input_point_pitch_ = 0;
   index_t sum_point_pitch_ = 0;
+  index_t staged_pixels_ = 0;
   scratch_slot<W> staged_;
+  scratch_slot<bool> is_even_;
+  scratch_slot<index_t> direct_starts_;
+  scratch_slot<W> direct_sums_;
   scratch_slot<W> inputs_;
   scratch_slot<W> sums_;
   scratch_slot<W> lines_;

@@ -1,4 +1,5 @@
-// conv and deconv: an implicit GEMM over packed weights, or a direct kernel for thin groups.
+// conv and deconv: an implicit GEMM over packed weights, a direct kernel for thin groups,
+// or one that looks for the taps of each output where few have any.
 #pragma once
 
 #include <weft/opencl/gemm/core.hpp>
@@ -21,14 +22,19 @@ inline void add_steps(kernel_call& call, const window_set& windows, const operan
   call.sizes("input_step", windows.shared(&window_axis::input_step));
   call.sizes("tap_input_step", windows.shared(&window_axis::tap_input_step));
   call.sizes("output_step", windows.shared(&window_axis::output_step));
+  // Offsets are formed for the inputs beyond the border too.
+  double farthest = 0;
   for (std::size_t axis = 0; axis < spatial_rank; ++axis) {
     const element_range read = windows.inputs_read(axis);
     call.reaches(read.last - read.first);
+    farthest += static_cast<double>(read.last - read.first - 1) *
+                static_cast<double>(magnitude(input.strides[2 + axis]));
   }
+  call.reaches(static_cast<index_t>(std::clamp(farthest, 0.0, static_cast<double>(max_elements))));
 }
 
-inline void add_weights(kernel_call& call, const window_set& windows, const operand& weights) {
-  const convolution_geometry& geometry = windows.geometry;
+inline void add_weights(kernel_call& call, const convolution_geometry& geometry,
+                        const operand& weights) {
   const auto& [z, y, x] = geometry.axes;
   const ints shape{
       geometry.groups, geometry.outputs_per_group, geometry.inputs_per_group, z.kernel, y.kernel,
@@ -36,6 +42,10 @@ inline void add_weights(kernel_call& call, const window_set& windows, const oper
   call.reads("weights", *weights.memory, weights.type,
              range_of(shape, weights.strides, weights.offset).last);
   call.size("weight_offset", weights.offset).sizes("weight_strides", span_of(weights.strides));
+}
+
+inline void add_weights(kernel_call& call, const window_set& windows, const operand& weights) {
+  add_weights(call, windows.geometry, weights);
   call.sizes("tap_weight_step", windows.shared(&window_axis::tap_weight_step));
   call.size("windows", windows.count());
 }
@@ -142,6 +152,8 @@ inline void run_implicit_gemm(launcher& on, const means& with, const pass& work,
     call.axes("position_at", positions, 0, rank_of(positions));
     windows.add_to(call, on);
     add_steps(call, windows, input);
+    call.reads("pixels", *input.memory, input.type, sums.a.reach);
+    call.reads("packed", *packed, sums.b.type, sums.b.reach);
     call.size("rows", sums.rows).divisor("groups", geometry.groups);
     call.divisor("padded_inputs", std::max<index_t>(windows.padded_inputs, 1));
     call.define("HAS_BORDER", flag(tests_border));
@@ -173,6 +185,31 @@ inline void run_direct(launcher& on, const pass& work, const window_set& windows
   launch_items(on, call, product(items));
 }
 
+inline void run_by_taps(launcher& on, const pass& work, const convolution_geometry& geometry) {
+  const operand& input = work.factors[0];
+  const ints& outputs = work.epilogue.shape;
+  const dtype real = working_type(work.heavy->type);
+  kernel_call call(on, "deconvolution_by_taps");
+  add_common(call, on.dev, real);
+  call.epilogue("store", work.epilogue, {4, 1}, real)
+      .axes("output_at", outputs, 0, rank_of(outputs));
+  call.reads("pixels", *input.memory, input.type, input_reach(input, geometry));
+  call.size("input_offset", input.offset).sizes("input_strides", span_of(input.strides));
+  add_weights(call, geometry, work.factors[1]);
+  const auto add_per_axis = [&](const char* name, index_t convolution_axis::*member) {
+    const auto& [z, y, x] = geometry.axes;
+    call.sizes(name, per_axis{z.*member, y.*member, x.*member});
+  };
+  add_per_axis("input_extent", &convolution_axis::input);
+  add_per_axis("taps", &convolution_axis::kernel);
+  add_per_axis("stride", &convolution_axis::stride);
+  add_per_axis("padding", &convolution_axis::padding);
+  add_per_axis("dilation", &convolution_axis::dilation);
+  call.size("images", geometry.images).size("inputs", geometry.inputs_per_group);
+  call.divisor("outputs", geometry.outputs_per_group).text(texts::by_taps);
+  launch_items(on, call, product(outputs));
+}
+
 // Whether the narrowest tile would be mostly padding, and the sums are short enough for one item.
 inline bool prefers_direct(const window_set& windows) {
   const convolution_geometry& geometry = windows.geometry;
@@ -184,7 +221,10 @@ inline bool prefers_direct(const window_set& windows) {
 }
 
 inline void run_convolution(launcher& on, const means& with, pass& work) {
-  const convolution_geometry geometry = arrange_convolution(work, with.takes_halves() ? 128 : 64);
+  constexpr double most_phases_per_tap = 64;
+  convolution_geometry geometry = arrange_convolution(work);
+  if (geometry.phases_per_tap() > most_phases_per_tap) return run_by_taps(on, work, geometry);
+  add_windows(geometry, with.takes_halves() ? 128 : 64);
   const window_set windows(work, geometry, with.chunk());
   // Of the twelve forced variants, the first ten walk the tiles, and the last has wide offsets.
   constexpr int direct_variant = 10;

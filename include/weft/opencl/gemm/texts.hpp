@@ -81,5 +81,8 @@ inline constexpr const char* pack_weights =
 inline constexpr const char* direct =
 #include <weft/opencl/gemm/kernels/direct.cl>
     ;
+inline constexpr const char* by_taps =
+#include <weft/opencl/gemm/kernels/by_taps.cl>
+    ;
 
 }  // namespace weft::detail::opencl::gemm::texts

@@ -22,6 +22,42 @@ INLINE job job_at(PARAMS, offset_t index) {
   return made;
 }
 
+// Zeros stand in for the inputs beyond the border, and turn an infinite weight into NaN. So a sum
+// there that is NaN is done again, from the taps that have an input.
+INLINE void redo_at_border(PARAMS, const job* work, const offset_t* position, offset_t column,
+                           real* sums) {
+  offset_t first[3];
+  bool is_clear = true;
+  EACH_AXIS {
+    first[axis] = (offset_t)work->own.first_input[axis] +
+                  position[1 + axis - FIRST_AXIS] * (offset_t)p.input_step[axis];
+    const offset_t span = (work->own.taps[axis].value - 1) * (offset_t)p.tap_input_step[axis];
+    is_clear &= first[axis] >= 0 & first[axis] + span < (offset_t)p.input_extent[axis];
+  }
+  if (is_clear) return;
+
+  real again[LANES] = {0};
+  ROLLED for (offset_t k = 0; k < work->depth; ++k) {
+    offset_t flat_tap = k, tap[3];
+    const offset_t channel = peel(&flat_tap, p.padded_inputs);
+    split_index(flat_tap, work->own.taps, tap);
+    offset_t input = p.input_offset + position[0] * (offset_t)p.input_strides[0] +
+                     (work->group * p.inputs + channel) * (offset_t)p.input_strides[1];
+    bool exists = channel < p.inputs;
+    EACH_AXIS {
+      const offset_t from = first[axis] + tap[axis] * (offset_t)p.tap_input_step[axis];
+      exists &= is_within(from, p.input_extent[axis]);
+      input += from * (offset_t)p.input_strides[2 + axis];
+    }
+    if (!exists) continue;
+    const offset_t weight = work->b.origin + k * work->b.depth_stride + column;
+    UNROLL for (int i = 0; i < LANES; ++i) {
+      again[i] = fma(TO_REAL(pixels[input]), TO_REAL(packed[weight + i]), again[i]);
+    }
+  }
+  UNROLL for (int i = 0; i < LANES; ++i) sums[i] = isnan(sums[i]) ? again[i] : sums[i];
+}
+
 // Finishes the LANES sums that start at this column. They are all inside the result, or none is.
 INLINE void store_sums(PARAMS, const job* work, offset_t row, offset_t column, const real* sums) {
   offset_t position[4], phase[3];
@@ -34,6 +70,13 @@ INLINE void store_sums(PARAMS, const job* work, offset_t row, offset_t column, c
                    position[1 + axis - FIRST_AXIS] * (offset_t)p.output_step[axis];
     is_inside &= is_within(at[2 + axis], p.output_extent[axis]);
   }
-  if (is_inside) store(ARGS, at, LANES, sums);
+  real lanes[LANES];
+  bool has_nan = false;
+  UNROLL for (int i = 0; i < LANES; ++i) {
+    lanes[i] = sums[i];
+    has_nan |= isnan(sums[i]);
+  }
+  if (HAS_BORDER && (is_inside & has_nan)) redo_at_border(ARGS, work, position, column, lanes);
+  if (is_inside) store(ARGS, at, LANES, lanes);
 }
 )CL"
