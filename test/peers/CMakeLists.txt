@@ -1,6 +1,7 @@
 find_package(nlohmann_json QUIET)
 if(nlohmann_json_FOUND)
-  weft_add_test(presets SOURCES presets.cpp LIBRARIES nlohmann_json::nlohmann_json)
+  weft_add_test(presets ONE_UNIT SOURCES exact_bytes.cpp presets.cpp
+    LIBRARIES weft_test_reference nlohmann_json::nlohmann_json)
 endif()
 
 # For scripts/check-peers.

@@ -3,8 +3,8 @@
     check_presets.py BRIDGE.so [PRESET...] [--write-sample]
 
 Nearest must pick the same pixel for every pair of sizes up to 256, along either axis. The others
-must agree to 1e-4 in float and within 1 in 8 bits. --write-sample renews the few answers that the
-ordinary tests compare with.
+must agree to 1e-4 in float and within 1 in 8 bits, where Pillow's and opencv_linear must be exact.
+--write-sample renews the few answers that the ordinary tests compare with.
 """
 
 import ctypes
@@ -124,7 +124,8 @@ def check(preset: str, ours: Resizer) -> bool:
         print(f"{preset:22} {len(wrong)} of 65536 pairs of sizes differ", *wrong[:5], flush=True)
         return not wrong
     passed = True
-    for dtype, limit in (("float32", 1e-4), ("uint8", 1)):
+    is_exact = preset.startswith("pillow") or preset == "opencv_linear"
+    for dtype, limit in (("float32", 1e-4), ("uint8", 0 if is_exact else 1)):
         differences = [
             (
                 np.abs(ours(picture, size) - theirs(picture, size).astype(float)).max(),

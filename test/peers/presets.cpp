@@ -35,7 +35,8 @@ TEST_CASE("every preset gives its library's answers") {
     INFO(answer.name);
     ++answers[preset];
     if (source == "uint8") {
-      CHECK(matches<std::uint8_t>(answer, preset, source, 1, dev));
+      const bool is_exact = preset.starts_with("pillow") || preset == "opencv_linear";
+      CHECK(matches<std::uint8_t>(answer, preset, source, is_exact ? 0 : 1, dev));
     } else {
       CHECK(matches<float>(answer, preset, source, source == "float32" ? 1e-4 : 0, dev));
     }

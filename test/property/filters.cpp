@@ -1,5 +1,6 @@
 // Cases of resize, rescale, pooling and pad.
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include <property/operations.hpp>
@@ -40,6 +41,42 @@ reference::scaled_axis draw_sizes(trial& t, index in, bool by_factor, index most
   return {in, t.shape(1, in * most_growth + 9, in * most_growth + 9, false)[0]};
 }
 
+// Any ratio, with the audio rates' among them.
+reference::scaled_axis draw_extreme_sizes(trial& t, index in, bool by_factor) {
+  if (by_factor) {
+    const index divisor = std::min(index{1} << t.draw.between(0, 14), std::max<index>(in, 1));
+    const auto even = static_cast<index>(std::bit_floor(static_cast<std::uint64_t>(divisor)));
+    return {in, in / even, {even, 1}};
+  }
+  const index out = t.draw.pick({t.draw.between(1, 20), in / 3, in * 160 / 441, 2 * in,
+                                 t.draw.between(1, t.sized(3'000, 150'000, 300'000))});
+  return {in, std::max<index>(out, 1)};
+}
+
+// One axis is long, and the others are a few elements.
+dims draw_long_shape(trial& t, index rank, index long_axis, index longest) {
+  dims shape = t.shape(rank, 3, 4, false);
+  shape[long_axis] =
+      t.draw.one_in(2) ? t.draw.between(1, longest) : 441 * t.draw.between(1, longest / 441 + 1);
+  return shape;
+}
+
+struct window {
+  index kernel, stride, padding;
+};
+
+// Up to the limit. The padding is enough for one output.
+window draw_extreme_window(trial& t, index length) {
+  constexpr index most = (index{1} << 31) - 1;
+  const index kernel = t.draw.pick(
+      {t.draw.between(1, length), t.draw.between(1, 2 * length), t.draw.between(1, most), most});
+  const index stride = t.draw.pick({index{1}, index{2}, t.draw.between(1, length), most});
+  return {kernel, stride, t.draw.between(std::max<index>(kernel - length + 1, 0) / 2, kernel / 2)};
+}
+
+// Longer sums are no less accurate.
+constexpr double most_counted_taps = 256;
+
 // An integer result is saturated, and promised to be within 1.
 estimate as_pixels(element type, const array& exact) {
   const double low = type == element::u8 ? 0 : type == element::i8 ? -128 : -32768;
@@ -61,6 +98,8 @@ void try_resize(trial& t) {
   }
   if (rank > scaled && t.draw.one_in(30)) shape[axes[0]] = 0;
   axes.erase(axes.begin(), axes.end() - scaled);
+  const index long_axis = scaled < 3 && t.draw.one_in(8) ? axes[t.draw.between(0, scaled - 1)] : -1;
+  if (long_axis >= 0) shape = draw_long_shape(t, rank, long_axis, t.sized(600, 40'000, 200'000));
 
   const reference::scaling how = draw_scaling(t);
   const input& x = t.make_input(t.type, shape);
@@ -73,7 +112,9 @@ void try_resize(trial& t) {
   // An output that is computed in one step sums the product of the axes' taps.
   double taps = 1;
   for (const index axis : axes) {
-    const auto along = draw_sizes(t, shape[axis], by_factor, scaled == 3 ? 2 : 4);
+    const index most_growth = long_axis >= 0 ? 1 : scaled == 3 ? 2 : 4;
+    const auto along = axis == long_axis ? draw_extreme_sizes(t, shape[axis], by_factor)
+                                         : draw_sizes(t, shape[axis], by_factor, most_growth);
     expected.value = reference::resize(expected.value, axis, along, how);
     magnitudes = reference::resize(magnitudes, axis, along, how, true);
     sizes.push_back(along.out);
@@ -84,6 +125,7 @@ void try_resize(trial& t) {
   }
   t.note(by_factor ? "rescale" : "resize", has_prologue ? " of x * -2" : "", " along ",
          weft::ints(axes), " to ", weft::ints(sizes));
+  taps = std::min(taps, most_counted_taps);
   // A weight is known to an epsilon of 1, not of itself, so each input's magnitude counts as 1.
   expected.error = (magnitudes + reference::full({}, 1)) *
                    (how.mode == filter::nearest ? 0 : (taps + 6) * epsilon(t.type));
@@ -105,7 +147,9 @@ void try_resize(trial& t) {
 
 void try_pool(trial& t) {
   const index rank = t.draw.pick({3, 4, 4, 4, 5});
-  dims shape = t.memory_bound_shape(rank, false);
+  const bool is_extreme = t.draw.one_in(6);
+  dims shape = is_extreme ? t.shape(rank, 3'000, t.sized(600, 4'000, 12'000), false)
+                          : t.memory_bound_shape(rank, false);
   if (t.draw.one_in(30)) shape[0] = 0;
   const input& x = t.make_input(t.type, shape);
   const bool is_max = !is_floating(t.type) || t.draw.one_in(2);
@@ -114,16 +158,22 @@ void try_pool(trial& t) {
   dims stride;
   dims padding;
   estimate expected{x.data};
+  array magnitudes = abs(x.data);
+  double taps = 1;
   for (index axis = 2; axis < rank; ++axis) {
-    kernel.push_back(std::min(shape[axis], halves ? 2 : t.draw.between(1, 5)));
-    stride.push_back(halves ? 2 : t.draw.between(1, 4));
-    padding.push_back(halves ? 0 : t.draw.between(0, kernel.back() / 2));
-    expected.value = (is_max ? reference::max_pool : reference::avg_pool)(
-        expected.value, axis, kernel.back(), stride.back(), padding.back());
+    window along{std::min(shape[axis], halves ? 2 : t.draw.between(1, 5)), 2, 0};
+    if (!halves) along = {along.kernel, t.draw.between(1, 4), t.draw.between(0, along.kernel / 2)};
+    if (is_extreme && !t.draw.one_in(4)) along = draw_extreme_window(t, shape[axis]);
+    kernel.push_back(along.kernel);
+    stride.push_back(along.stride);
+    padding.push_back(along.padding);
+    const auto pool = is_max ? reference::max_pool : reference::avg_pool;
+    expected.value = pool(expected.value, axis, along.kernel, along.stride, along.padding);
+    magnitudes = pool(magnitudes, axis, along.kernel, along.stride, along.padding);
+    taps = std::min(taps * static_cast<double>(std::min(along.kernel, shape[axis])),
+                    most_counted_taps);
   }
-  // No input's magnitude is above 3.
-  const double error = 3 * static_cast<double>(reference::count(kernel) + 3) * epsilon(t.type);
-  expected.error = reference::full(expected.value.shape, is_max ? 0 : error);
+  expected.error = magnitudes * (is_max ? 0 : (taps + 3) * epsilon(t.type));
   t.note(is_max ? "max" : "avg", "_pool, kernel ", weft::ints(kernel), ", stride ",
          weft::ints(stride), ", padding ", weft::ints(padding));
   const weft::pool_options options{.stride = stride, .padding = padding};
@@ -139,13 +189,18 @@ void try_pool(trial& t) {
 void try_pad(trial& t) {
   const index rank = t.draw.between(1, 5);
   const edge border = t.draw.pick({edge::constant, edge::replicate, edge::reflect});
-  const dims shape = t.shape(rank, 300, t.sized(100, 2'000, 40'000), border == edge::constant);
+  const index long_axis =
+      t.draw.one_in(8) ? t.draw.between(std::max<index>(rank - 2, 0), rank - 1) : -1;
+  const dims shape =
+      long_axis >= 0 ? draw_long_shape(t, rank, long_axis, t.sized(9, 900, 90'000))
+                     : t.shape(rank, 300, t.sized(100, 2'000, 40'000), border == edge::constant);
   const input& x = t.make_input(t.type, shape);
   dims before;
   dims after;
   array expected = x.data;
   for (index axis = rank - t.draw.between(1, std::min<index>(rank, 4)); axis < rank; ++axis) {
-    const index most = border == edge::reflect ? std::min<index>(shape[axis] - 1, 3) : 3;
+    index most = long_axis < 0 ? 3 : 0;
+    if (axis == long_axis) most = std::min(100 * shape[axis], t.sized(300, 70'000, 70'000));
     before.push_back(t.draw.between(0, most));
     after.push_back(t.draw.between(0, most));
     expected = reference::pad(expected, axis, before.back(), after.back(), border, 1);

@@ -72,13 +72,17 @@ std::vector<tap> taps_of(index output, const scaled_axis& sizes, const scaling& 
   return taps;
 }
 
-array pool(const array& padded, index axis, index kernel, index stride,
-           double (*combine)(const line&)) {
-  const index length = (padded.shape[axis] - kernel) / stride + 1;
-  return along(padded, axis, length, [&](const line& in) {
+// `combine` gets the part of each window that lies inside.
+template <class Combine>
+array pool(const array& x, index axis, index kernel, index stride, index padding,
+           const Combine& combine) {
+  const index length = (x.shape[axis] + 2 * padding - kernel) / stride + 1;
+  return along(x, axis, length, [&](const line& in) {
     line out;
     for (index i = 0; i < length; ++i) {
-      out.push_back(combine({in.begin() + i * stride, in.begin() + i * stride + kernel}));
+      const index start = i * stride - padding;
+      out.push_back(combine(line(in.begin() + std::max<index>(start, 0),
+                                 in.begin() + std::min(start + kernel, in.length()))));
     }
     return out;
   });
@@ -131,11 +135,12 @@ array pad(const array& x, index axis, index before, index after, edge border, do
 }
 
 array max_pool(const array& x, index axis, index kernel, index stride, index padding) {
-  return pool(pad(x, axis, padding, padding, edge::constant, -HUGE_VAL), axis, kernel, stride, max);
+  return pool(x, axis, kernel, stride, padding, [](const line& inside) { return max(inside); });
 }
 
 array avg_pool(const array& x, index axis, index kernel, index stride, index padding) {
-  return pool(pad(x, axis, padding, padding, edge::constant, 0), axis, kernel, stride, mean);
+  return pool(x, axis, kernel, stride, padding,
+              [&](const line& inside) { return sum(inside) / static_cast<double>(kernel); });
 }
 
 array pixel_shuffle(array x, index factor) {

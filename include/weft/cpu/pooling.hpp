@@ -5,6 +5,7 @@
 // by one or two need no table, but for the few that touch the padding.
 #pragma once
 
+#include <weft/cpu/resample/long_window.hpp>
 #include <weft/cpu/resampling.hpp>
 
 namespace weft::detail::cpu {
@@ -216,14 +217,20 @@ class pooling_kernel {
 };
 
 template <class T, resampler Method>
-void run_pooling(pass& work) {
+void pool_piece(resampling_piece& piece) {
   using three_by_three = pooling_kernel<T, Method, 3>;
   using any_window = pooling_kernel<T, Method, 0>;
-  resampling_frame frame(work, mover_of<working<T>>, dtype_of<T>);
+  resampling_frame frame(piece, mover_of<working<T>>, dtype_of<T>);
   if (!any_window::suits(frame) || !choose_whether(true, 4)) {
     return resampling_kernel<T, Method>(frame).resample();
   }
   three_by_three::suits(frame) ? three_by_three(frame).pool() : any_window(frame).pool();
+}
+
+template <class T, resampler Method>
+void run_pooling(pass& work) {
+  if (has_long_window(work)) return long_window_kernel<T, Method>::run(work);
+  run_in_pieces(work, &pool_piece<T, Method>);
 }
 
 }  // namespace WEFT_ISA

@@ -14,11 +14,13 @@ inline namespace WEFT_ISA {
 template <class T, resampler Method>
 class resampling_kernel {
  public:
-  static void run(pass& work) {
-    resampling_frame frame(work, mover_of<W>, dtype_of<T>);
+  static void run(pass& work) { run_in_pieces(work, &run_piece); }
+
+  static void run_piece(resampling_piece& piece) {
+    resampling_frame frame(piece, mover_of<W>, dtype_of<T>);
 #if defined(WEFT_HAS_FIXED_POINT)
     if constexpr (std::same_as<T, std::uint8_t> && Method != resampler::max) {
-      using for_bytes = byte_resampling<Method == resampler::blend>;
+      using for_bytes = byte_resampling<Method>;
       if (for_bytes::suits(frame) && choose_whether(true, 4)) return for_bytes::run(frame);
     }
 #endif
@@ -27,7 +29,8 @@ class resampling_kernel {
 
   explicit resampling_kernel(resampling_frame& frame) : frame_(frame) {
     if (frame.line_table == nullptr) return;
-    const bool may_permute = choose_whether(true);
+    // Permutations take long to work out.
+    const bool may_permute = choose_whether(frame.line_table->is_kept || frame.rows() >= 32);
     filter_ = frame.line_table->derived<filter>(
         cache_key().add({frame.channels, may_permute ? 1 : 0}),
         [&] { return make_ref<filter>(*frame.line_table, frame.channels, may_permute); });
@@ -35,7 +38,7 @@ class resampling_kernel {
   }
 
   void resample() {
-    const line_tiling unfiltered(nullptr, filter_ ? 0 : frame_.pixels(), 1, 2048);
+    const line_tiling unfiltered(nullptr, filter_ ? 0 : frame_.pixels(), frame_.channels, 2048);
     const line_tiling& tiling = filter_ ? filter_->tiling : unfiltered;
     scratch_plan& scratch = frame_.scratch;
     const index_t taps = frame_.row_taps;

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <weft/opencl/kernel_call.hpp>
+#include <weft/opencl/long_window.hpp>
 #include <weft/opencl/tap_buffer.hpp>
 #include <weft/opencl/work_items.hpp>
+#include <weft/plan/resampling_pieces.hpp>
 
 namespace weft::detail::opencl {
 
@@ -16,8 +18,8 @@ class resampling {
  public:
   // Rearranges the input and the output. The totals are rounded to `result`, if that is an integer.
   resampling(launcher& on, fused_work& input, fused_work& output,
-             const resampling_geometry& geometry, bool is_blend, dtype result)
-      : on_(on), input_(input), output_(output), is_blend_(is_blend), result_(result) {
+             const resampling_geometry& geometry, resampler method, dtype result)
+      : on_(on), input_(input), output_(output), method_(method), result_(result) {
     assign_roles(geometry);
     choose_lanes();
   }
@@ -36,7 +38,7 @@ class resampling {
     grid[axes_[row].axis] =
         has_bands ? tables[row]->bands : ceil_div(axes_[row].outputs, rows_per_item);
 
-    const bool rounds = is_blend_ && !is_floating(result_);
+    const bool rounds = method_ == resampler::blend && !is_floating(result_);
     const index_t span = index_t{1} << (rounds ? 8 * size_of(result_) : 0);
     const index_t lowest = result_ == dtype::u8 ? 0 : -span / 2;
     const index_t group = on_.dev.group_size(width_ == 1 ? 256 : 128);
@@ -44,10 +46,13 @@ class resampling {
         .define("LOAD_LANES", shares_taps_ ? width_ : 1)
         .define("MERGES_CHANNELS", merged_channels_ > 1 ? 1 : 0)
         .define("PIXEL_STEP", pixel_step_)
-        .define("IS_BLEND", is_blend_ ? 1 : 0)
+        .define("IS_BLEND", method_ == resampler::blend ? 1 : 0)
+        .define("IS_PILLOW", method_ == resampler::pillow ? 1 : 0)
+        .define("IS_OPENCV", method_ == resampler::opencv ? 1 : 0)
+        .define("READS_FLOATS", is_floating(loaded) ? 1 : 0)
         .define("ROUNDS_TO_INTEGERS", rounds ? 1 : 0)
         .define("MAY_OVERSHOOT", rounds && may_overshoot() ? 1 : 0)
-        .type("value_t", is_blend_ ? format.weight : loaded)
+        .type("value_t", has_weights(method_) ? format.weight : loaded)
         .scalar("lowest", dtype::f32, static_cast<double>(lowest))
         .scalar("highest", dtype::f32, static_cast<double>(lowest + span - 1))
         .size("items", product(grid))
@@ -131,6 +136,11 @@ class resampling {
            });
   }
 
+  dtype weight_type() const {
+    if (method_ != resampler::blend) return dtype::i32;
+    return result_type(input_) == dtype::f64 ? dtype::f64 : dtype::f32;
+  }
+
   // The columns and the rows get one number of taps, which keeps programs few. It is 0 where there
   // are too many to unroll.
   tap_format table_format() const {
@@ -139,11 +149,11 @@ class resampling {
     const tap_table& others = rows != nullptr ? *rows : columns;
     const index_t span = std::max(columns.span, others.span);
     const bool is_consecutive =
-        is_blend_ && columns.window.size == 0 &&
+        method_ == resampler::blend && columns.window.size == 0 &&
         span <= std::min({most_unrolled_taps, columns.inputs, others.inputs});
     index_t taps = is_consecutive ? span : std::max(columns.taps, others.taps);
     if (taps > most_unrolled_taps) taps = 0;
-    const dtype weight = is_blend_ && result_type(input_) == dtype::f64 ? dtype::f64 : dtype::f32;
+    const dtype weight = weight_type();
     index_t longest = 0;
     for (const filtered_axis& each : axes_) {
       longest = std::max({longest, each.outputs, input_.shape[each.axis]});
@@ -179,7 +189,7 @@ class resampling {
         has_constants |= !table->constant.empty();
         if (!on_.is_describing()) {
           buffers[each] = tap_buffer::of(on_.dev, *table, format);
-          on_.note_constant(buffers[each]->memory, buffers[each]);
+          if (table->is_kept) on_.note_constant(buffers[each]->memory, buffers[each]);
         }
       }
       const names& name = all_names[each];
@@ -202,7 +212,7 @@ class resampling {
   launcher& on_;
   fused_work& input_;
   fused_work& output_;
-  bool is_blend_;
+  resampler method_;
   dtype result_;
   std::array<filtered_axis, max_resampled_axes> axes_;
   std::size_t tables_ = 0;
@@ -233,27 +243,33 @@ inline int axis_to_filter_first(const resampling_geometry& geometry, int rank) {
 
 inline void resample(launcher& on, fused_work& input, fused_work& output,
                      resampling_geometry geometry, const resampling_node& node) {
-  const bool is_blend = node.method == resampler::blend;
-  const int axis = axis_to_filter_first(geometry, input.rank());
-  if (axis < 0) return resampling(on, input, output, geometry, is_blend, node.type).launch();
+  const resampler method = node.attributes.method;
+  const int axis = method == resampler::opencv ? -1 : axis_to_filter_first(geometry, input.rank());
+  if (axis < 0) return resampling(on, input, output, geometry, method, node.type).launch();
 
   resampling_geometry first;
   std::swap(first.tables[to_size(axis)], geometry.tables[to_size(axis)]);
   ints shape = input.shape;
   shape[axis] = output.shape[axis];
-  const dtype type = is_blend && !is_floating(node.type) ? dtype::f32 : working_type(node.type);
+  const bool rounds = method == resampler::blend && !is_floating(node.type);
+  const dtype type = rounds ? dtype::f32 : working_type(node.type);
   const ref<storage> memory = on.scratch(product(shape) * size_of(type));
   const operand between{memory.get(), type, 0, row_major(shape).strides};
   fused_work writer = storing(between, shape);
   fused_work reader = loading(between, shape);
-  resampling(on, input, writer, first, is_blend, type).launch();
+  resampling(on, input, writer, first, method, type).launch();
   resample(on, reader, output, geometry, node);
 }
 
 inline void run_resampling(launcher& on, pass& work) {
-  const resampling_geometry geometry = arrange_resampling(work);
-  resample(on, work.prologue, work.epilogue, geometry,
-           static_cast<const resampling_node&>(*work.heavy));
+  if (has_long_window(work)) return run_long_window(on, work);
+  // Enough to be worth a launch and a new buffer.
+  constexpr index_t piece_taps = index_t{1} << 16;
+  for_each_piece(work, piece_taps, [&](resampling_piece& piece) {
+    resample(on, piece.input, piece.output, piece.geometry,
+             static_cast<const resampling_node&>(*work.heavy));
+    return !on.is_describing();
+  });
 }
 
 }  // namespace weft::detail::opencl

@@ -126,8 +126,11 @@ class signature {
   }
 
   void add_options(const resampling_node& filter) {
-    add(filter.method);
-    for (const ref<const tap_table>& table : filter.tables) add(table ? table->serial : 0);
+    add(filter.attributes.method, filter.attributes.count);
+    for (const axis_filter& each : filter.attributes.filters()) {
+      add(each.axis);
+      for (const index_t word : each.words()) add(word);
+    }
   }
 
   void add_options(const reduction_node& sweep) {

@@ -8,7 +8,7 @@
 #pragma once
 
 #include <weft/opencl/device.hpp>
-#include <weft/plan/resampling.hpp>
+#include <weft/plan/tap_table.hpp>
 
 namespace weft::detail::opencl {
 
@@ -29,7 +29,7 @@ struct formatted_taps {
   index_t input(index_t output, index_t tap) const {
     const index_t* given = &table.index[output * table.taps];
     if (!format.is_consecutive) return given[std::min(tap, table.taps - 1)];
-    return std::min(*std::min_element(given, given + table.taps), table.inputs - format.taps) + tap;
+    return std::min(given[0], table.inputs - format.taps) + tap;
   }
 
   double weight(index_t output, index_t tap) const {
@@ -72,9 +72,12 @@ class tap_buffer : public counted {
   tap_buffer(device& on, const tap_table& table, const tap_format& format) {
     const formatted_taps taps{table, format};
     list<scalar_bits> fields;
+    fields.reserve(to_size(2 * (format.taps + 1) * table.outputs));
     for (index_t tap = 0; tap <= format.taps; ++tap) {
       for (index_t output = 0; output < table.outputs; ++output) {
-        fields.push_back(bits_as(format.weight, taps.weight(output, tap)));
+        const double weight = taps.weight(output, tap);
+        fields.push_back(is_floating(format.weight) ? bits_as(format.weight, weight)
+                                                    : scalar_bits(static_cast<index_t>(weight)));
         fields.emplace_back(taps.input(output, tap));
       }
     }
@@ -82,7 +85,8 @@ class tap_buffer : public counted {
     const index_t size = size_of(format.index);
     list<std::byte> bytes(fields.size() * size);
     for (index_t i = 0; i < fields.size(); ++i) {
-      std::memcpy(&bytes[i * size], &fields[i], to_size(size));
+      size == 4 ? std::memcpy(&bytes[i * 4], &fields[i], 4)
+                : std::memcpy(&bytes[i * 8], &fields[i], 8);
     }
     bytes_ = bytes.size();
     memory = on.constant_buffer(bytes.data(), bytes_);

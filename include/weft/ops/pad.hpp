@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weft/ops/concat.hpp>
-#include <weft/ops/tap_tables.hpp>
+#include <weft/ops/resampling.hpp>
 
 namespace weft {
 namespace detail {
@@ -57,33 +57,19 @@ inline void check_padding(const ints& shape, const ints& before, const ints& aft
   return input;
 }
 
-inline table_ref padding_table(index_t inputs, index_t before, index_t after, border outside) {
-  return shared_table(table_kind::padding, {inputs, before, after, static_cast<index_t>(outside)},
-                      [&] {
-                        table_builder table(inputs, before + inputs + after);
-                        for (index_t at = -before; at < inputs + after; ++at) {
-                          table.add_tap(fold_inside(at, inputs, outside), 1);
-                          table.end_output();
-                        }
-                        return table.finish(resampler::pick);
-                      });
-}
-
 [[gnu::noinline]] inline node_ref pad_by_repeating(node_ref input, dtype type, const ints& before,
                                                    const ints& after, border outside,
                                                    cpu_kernel kernel) {
   const ints from = input->shape();
   for (int next = -rank_of(before); next < 0;) {
-    ints shape = input->shape();
-    ints axes;
-    for (; next < 0 && axes.size() < max_resampled_axes; ++next) {
-      shape[next] += before[next] + after[next];
-      if (shape[next] != from[next]) axes.push_back(rank_of(from) + next);
+    resampling_attributes how{resampler::pick};
+    for (; next < 0 && how.count < max_resampled_axes; ++next) {
+      const axis_filter filter{filter_kind::padding, rank_of(from) + next,
+                               from[next],           before[next] + from[next] + after[next],
+                               {1, 1, before[next]}, {.border = outside}};
+      if (!filter.is_identity()) how.add(filter);
     }
-    input = make_resampling(input, type, axes, shape, resampler::pick, kernel, [&](int i) {
-      const index_t axis = axes[i] - rank_of(from);
-      return padding_table(from[axis], before[axis], after[axis], outside);
-    });
+    input = make_resampling(input, type, how, kernel);
   }
   return input;
 }

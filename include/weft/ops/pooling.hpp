@@ -3,7 +3,7 @@
 
 #include <weft/cpu/pooling.hpp>
 #include <weft/ops/per_axis.hpp>
-#include <weft/ops/tap_tables.hpp>
+#include <weft/ops/resampling.hpp>
 
 namespace weft {
 
@@ -14,26 +14,6 @@ struct pool_options {
 };
 
 namespace detail {
-
-// A maximum passes over the padding, and a mean counts it as zeros.
-inline table_ref pooling_table(index_t inputs, index_t outputs, index_t kernel, index_t stride,
-                               index_t padding, resampler method) {
-  return shared_table(table_kind::pooling,
-                      {inputs, kernel, stride, padding, static_cast<index_t>(method)}, [&] {
-                        table_builder table(inputs, outputs);
-                        for (index_t output = 0; output < outputs; ++output) {
-                          const index_t first = output * stride - padding;
-                          for (index_t input = std::max<index_t>(first, 0);
-                               input < std::min(first + kernel, inputs); ++input) {
-                            table.add_tap(input, 1);
-                          }
-                          table.end_output(static_cast<double>(kernel));
-                        }
-                        ref<tap_table> made = table.finish(method);
-                        made->window = {kernel, stride, padding};
-                        return made;
-                      });
-}
 
 [[gnu::noinline]] inline node_ref make_pooling(const char* operation, const node_ref& input,
                                                dtype type, const ints& window,
@@ -52,23 +32,26 @@ inline table_ref pooling_table(index_t inputs, index_t outputs, index_t kernel, 
       options.stride.empty() ? kernel
                              : per_axis_option(operation, "stride", options.stride, count, 1);
   const per_axis_option padding(operation, "padding", options.padding, count, 0);
-  ints shape = from;
-  ints axes;
+  resampling_attributes how{method};
   for (int i = 0; i < count; ++i) {
     if (2 * padding[i] > kernel[i]) {
       fail<shape_error>({operation, ": got padding ", options.padding,
                          ", but needs at most half of the kernel ", window});
     }
-    axes.push_back(leading + i);
-    shape[axes[i]] = floor_div(from[axes[i]] + 2 * padding[i] - kernel[i], stride[i]) + 1;
-    if (shape[axes[i]] < 1 || from[axes[i]] == 0) {
+    const int axis = leading + i;
+    const axis_filter filter{filter_kind::pooling,
+                             axis,
+                             from[axis],
+                             floor_div(from[axis] + 2 * padding[i] - kernel[i], stride[i]) + 1,
+                             {kernel[i], stride[i], padding[i]}};
+    if (filter.outputs < 1 || filter.inputs == 0) {
       fail<shape_error>({operation, ": input ", from, " and kernel ", window,
-                         " give an empty output along axis ", axes[i]});
+                         " give an empty output along axis ", axis});
     }
+    if (!filter.is_identity()) how.add(filter);
   }
-  return make_resampling(input, type, axes, shape, method, cpu_code, [&](int i) {
-    return pooling_table(from[axes[i]], shape[axes[i]], kernel[i], stride[i], padding[i], method);
-  });
+  check_shape(operation, resampled_shape(from, how));
+  return resample_in_steps(input, type, how, cpu_code);
 }
 
 inline namespace WEFT_ISA {

@@ -3,8 +3,9 @@
 
 #include <vector>
 
+#include <weft/cpu/resample/fixed_point_kernels.hpp>
 #include <weft/ops/cast.hpp>
-#include <weft/ops/scaling_tables.hpp>
+#include <weft/ops/resampling.hpp>
 
 namespace weft {
 namespace detail {
@@ -49,22 +50,55 @@ inline ints scaled_axes(const char* operation, const ints& shape, dtype type, in
   return axes;
 }
 
-// `factors` is empty for a resize.
-[[gnu::noinline]] inline node_ref make_scaling(const char* operation, const node_ref& input,
-                                               dtype type, ints sizes,
-                                               std::span<const double> factors,
-                                               const resize_options& options, cpu_kernel kernel) {
-  const ints from = input->shape();
-  const ints axes = scaled_axes(operation, from, type,
-                                static_cast<index_t>(sizes.size() + factors.size()), options);
+inline ints sizes_from_factors(const char* operation, const ints& shape, const ints& axes,
+                               std::span<const double> factors) {
+  ints sizes;
   for (const double factor : factors) {
-    const double size = std::floor(static_cast<double>(from[axes[sizes.size()]]) * factor);
+    const double size = std::floor(static_cast<double>(shape[axes[sizes.size()]]) * factor);
     if (!(factor > 0 && size <= static_cast<double>(max_elements))) {
       fail<shape_error>({operation, ": got the factor ", factor,
                          ", but needs a positive one whose result does not overflow"});
     }
     sizes.push_back(static_cast<index_t>(size));
   }
+  return sizes;
+}
+
+inline resampler resampler_for(dtype type, index_t axes, const resize_options& options) {
+  if (options.mode == interpolation::nearest) return resampler::pick;
+  if (type != dtype::u8 || options.sampling != sampling::center) return resampler::blend;
+  const bool is_linear = options.mode == interpolation::linear;
+  if (options.pixel_arithmetic == pixel_arithmetic::pillow && options.antialias &&
+      options.border == border::exclude &&
+      (is_linear || (options.mode == interpolation::cubic && options.cubic_a == -0.5))) {
+    return resampler::pillow;
+  }
+  const bool is_opencv = options.pixel_arithmetic == pixel_arithmetic::opencv && is_linear &&
+                         !options.antialias && options.border == border::replicate && axes == 2;
+  return is_opencv ? resampler::opencv : resampler::blend;
+}
+
+inline scaling_rule rule_for(const resize_options& options, const ints& sizes) {
+  scaling_rule rule{options.mode,         options.sampling,         options.rounding,
+                    options.border,       options.index_arithmetic, options.antialias,
+                    options.border_value, options.cubic_a};
+  // PyTorch makes small nearest results with another kernel, whose arithmetic is not fused.
+  if (rule.arithmetic == index_arithmetic::float_fused && rule.mode == interpolation::nearest &&
+      dot(sizes, repeated(rank_of(sizes), 1)) <= 128) {
+    rule.arithmetic = index_arithmetic::float_ratio;
+  }
+  return rule;
+}
+
+// Checks a call, and gives the filters that change anything. `factors` is empty for a resize.
+[[gnu::noinline]] inline resampling_attributes checked_scaling(const char* operation,
+                                                               const ints& from, dtype type,
+                                                               ints sizes,
+                                                               std::span<const double> factors,
+                                                               const resize_options& options) {
+  const ints axes = scaled_axes(operation, from, type,
+                                static_cast<index_t>(sizes.size() + factors.size()), options);
+  if (!factors.empty()) sizes = sizes_from_factors(operation, from, axes, factors);
   ints shape = from;
   for (int i = 0; i < rank_of(axes); ++i) {
     shape[axes[i]] = sizes[i];
@@ -75,36 +109,64 @@ inline ints scaled_axes(const char* operation, const ints& shape, dtype type, in
   }
   check_shape(operation, shape);
 
-  // PyTorch makes small nearest results with another kernel, whose arithmetic is not fused.
-  resize_options used = options;
-  if (options.index_arithmetic == index_arithmetic::float_fused &&
-      options.mode == interpolation::nearest && dot(sizes, repeated(rank_of(sizes), 1)) <= 128) {
-    used.index_arithmetic = index_arithmetic::float_ratio;
+  resampling_attributes how{resampler_for(type, rank_of(axes), options)};
+  const bool is_opencv = how.method == resampler::opencv;
+  axis_filter filter{.rule = rule_for(options, sizes)};
+  if (how.method == resampler::pillow) filter.kind = filter_kind::pillow;
+  bool changes = false;
+  for (int axis = 0; axis < rank_of(from); ++axis) {
+    const std::size_t i = to_size(std::find(axes.begin(), axes.end(), axis) - axes.begin());
+    if (i == axes.size()) continue;
+    filter.axis = axis;
+    filter.inputs = from[axis];
+    filter.outputs = shape[axis];
+    if (!factors.empty()) filter.rule.factor = factors[i];
+    if (is_opencv)
+      filter.kind = how.count == 0 ? filter_kind::opencv_down : filter_kind::opencv_across;
+    // OpenCV rounds along both axes, even if one keeps its size.
+    if (is_opencv || !filter.is_identity()) how.add(filter);
+    changes |= !filter.is_identity();
   }
-  return make_resampling(input, type, axes, shape, resampler_for(used), kernel, [&](int i) {
-    return scaling_table({from[axes[i]], sizes[i], factors.empty() ? 0 : factors[to_size(i)]},
-                         used);
-  });
+  return changes ? how : resampling_attributes{};
+}
+
+// One of several passes, whose result may be larger than both the input and the last one's.
+inline resampling_attributes checked_step(const char* operation, const ints& from, resampler method,
+                                          const axis_filter& filter) {
+  const resampling_attributes step = one_filter(method, filter);
+  check_shape(operation, resampled_shape(from, step));
+  return step;
+}
+
+// Pillow goes across first, unless the picture loses rows, and over twice as many as columns.
+[[gnu::noinline]] inline node_ref scale_like_pillow(const char* operation, node_ref input,
+                                                    resampling_attributes how, cpu_kernel kernel) {
+  const auto lost = [&](std::size_t i) { return how.places[i].inputs - how.places[i].outputs; };
+  if (how.count == 2 && lost(0) > 0 && lost(0) > 2 * lost(1))
+    std::swap(how.places[0], how.places[1]);
+  for (std::size_t i = how.filters().size(); i-- > 0;) {
+    input =
+        make_resampling(input, dtype::u8,
+                        checked_step(operation, input->shape(), how.method, how.places[i]), kernel);
+  }
+  return input;
 }
 
 inline namespace WEFT_ISA {
 
-// The values are clipped after each axis, but rounded only once. That keeps the result within 1 of
-// a library that also rounds in between, however its fixed-point weights break ties.
+// For integers that take several passes, and are rounded only once. With clipping, that keeps the
+// result within 1 of a library that also rounds in between, however its weights break ties.
 template <class T>
-lazy<T> scale_and_clip(const char* operation, lazy<float> values, const ints& sizes,
-                       std::span<const double> factors, resize_options options) {
-  const ints axes = scaled_axes(operation, values.shape(), dtype_of<T>,
-                                static_cast<index_t>(sizes.size() + factors.size()), options);
-  for (int axis = values.rank(); axis-- > 0;) {
-    const std::size_t i = to_size(std::find(axes.begin(), axes.end(), axis) - axes.begin());
-    if (i == axes.size()) continue;
-    options.axes = axis;
-    const auto scaled = make_lazy<float>(make_scaling(
-        operation, to_node(values, operation), dtype::f32, sizes.empty() ? sizes : sizes[i],
-        factors.empty() ? factors : factors.subspan(i, 1), options,
-        resampling_kernel_for<float, resampler::blend>()));
-    values = weft::clamp(scaled, std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
+lazy<T> scale_as_floats(const char* operation, lazy<float> values, const resampling_attributes& how,
+                        bool clips) {
+  const auto scaled = [&](const resampling_attributes& some) {
+    return make_lazy<float>(resample_in_steps(to_node(values, operation), dtype::f32, some,
+                                              resampling_kernel_for<float, resampler::blend>()));
+  };
+  if (!clips) values = scaled(how);
+  for (std::size_t i = clips ? how.filters().size() : 0; i-- > 0;) {
+    values = weft::clamp(scaled(checked_step(operation, values.shape(), how.method, how.places[i])),
+                         std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
   }
   return weft::round_cast<T>(values);
 }
@@ -116,16 +178,25 @@ lazy<value_of<X>> scale(const char* operation, const X& x, const ints& sizes,
   static_assert(
       floating<T> || one_of<T, std::uint8_t, std::int8_t, std::int16_t>,
       "resize and rescale take uint8_t, int8_t, int16_t, half, float or double: use weft::cast");
+  const node_ref input = to_node(x, operation);
+  const resampling_attributes how =
+      checked_scaling(operation, input->shape(), dtype_of<T>, sizes, factors, options);
+  cpu_kernel kernel = how.method == resampler::pick ? resampling_kernel_for<T, resampler::pick>()
+                                                    : resampling_kernel_for<T, resampler::blend>();
+  if constexpr (std::same_as<T, std::uint8_t>) {
+    if (how.method == resampler::pillow) {
+      return make_lazy<T>(
+          scale_like_pillow(operation, input, how, &cpu::run_fixed_point<resampler::pillow>));
+    }
+    if (how.method == resampler::opencv) kernel = &cpu::run_fixed_point<resampler::opencv>;
+  }
   if constexpr (!floating<T>) {
-    if (options.clip_between_axes && options.mode == interpolation::cubic) {
-      return scale_and_clip<T>(operation, x, sizes, factors, options);
+    const bool clips = options.clip_between_axes && options.mode == interpolation::cubic;
+    if (how.method == resampler::blend && (clips || !fits_one_pass(*input, how))) {
+      return scale_as_floats<T>(operation, make_lazy<T>(input), how, clips);
     }
   }
-  const cpu_kernel kernel = options.mode == interpolation::nearest
-                                ? resampling_kernel_for<T, resampler::pick>()
-                                : resampling_kernel_for<T, resampler::blend>();
-  return make_lazy<T>(
-      make_scaling(operation, to_node(x, operation), dtype_of<T>, sizes, factors, options, kernel));
+  return make_lazy<T>(resample_in_steps(input, dtype_of<T>, how, kernel));
 }
 
 }  // namespace WEFT_ISA

@@ -2,48 +2,9 @@
 #pragma once
 
 #include <weft/base/ints.hpp>
+#include <weft/plan/scaling_choices.hpp>
 
 namespace weft {
-
-enum class interpolation : std::uint8_t {
-  linear,
-  nearest,
-  cubic,
-  area,  // the overlap-weighted mean; ignores sampling and border
-};
-
-// Where output d lies among the inputs.
-enum class sampling : std::uint8_t {
-  center,         // (d + 0.5) * in / out - 0.5
-  top_left,       // d * in / out
-  align_corners,  // d * (in - 1) / (out - 1)
-};
-
-// How nearest turns that position into an index.
-enum class rounding : std::uint8_t {
-  automatic,  // floor for top_left, and half_up otherwise
-  half_up,
-  half_down,
-  floor,
-  ceil,
-};
-
-// What stands outside the input.
-enum class border : std::uint8_t {
-  replicate,
-  constant,
-  reflect,  // without repeating the edge
-  exclude,  // nothing: the other taps share the weight
-};
-
-// How positions are computed. The inexact ways pick other pixels for some sizes.
-enum class index_arithmetic : std::uint8_t {
-  exact,
-  float_ratio,     // in / out and its products in float
-  float_fused,     // likewise, but the half is taken off in a fused multiply-add, as PyTorch
-  inverse_double,  // 1 / (out / in) in double, as OpenCV
-  accumulated,     // in / out in double, added up step by step, as Pillow's nearest
-};
 
 struct resize_options {
   interpolation mode = interpolation::linear;
@@ -57,6 +18,7 @@ struct resize_options {
   weft::index_arithmetic index_arithmetic = weft::index_arithmetic::exact;
   // A cubic's overshoot on integers is clipped after each axis, from the last axis to the first.
   bool clip_between_axes = false;
+  weft::pixel_arithmetic pixel_arithmetic = weft::pixel_arithmetic::floating;
 };
 
 namespace like {
@@ -75,19 +37,22 @@ inline constexpr resize_options opencv_nearest{
     .mode = interpolation::nearest,
     .sampling = sampling::top_left,
     .index_arithmetic = index_arithmetic::inverse_double};
-inline constexpr resize_options opencv_linear{.index_arithmetic = index_arithmetic::inverse_double};
+inline constexpr resize_options opencv_linear{.index_arithmetic = index_arithmetic::inverse_double,
+                                              .pixel_arithmetic = pixel_arithmetic::opencv};
 // For shrinking. When it enlarges, OpenCV's INTER_AREA is another filter.
 inline constexpr resize_options opencv_area{.mode = interpolation::area,
                                             .index_arithmetic = index_arithmetic::inverse_double};
 
 inline constexpr resize_options pillow_nearest{.mode = interpolation::nearest,
                                                .index_arithmetic = index_arithmetic::accumulated};
-inline constexpr resize_options pillow_bilinear{.border = border::exclude, .antialias = true};
+inline constexpr resize_options pillow_bilinear{
+    .border = border::exclude, .antialias = true, .pixel_arithmetic = pixel_arithmetic::pillow};
 inline constexpr resize_options pillow_bicubic{.mode = interpolation::cubic,
                                                .border = border::exclude,
                                                .antialias = true,
                                                .cubic_a = -0.5,
-                                               .clip_between_axes = true};
+                                               .clip_between_axes = true,
+                                               .pixel_arithmetic = pixel_arithmetic::pillow};
 
 // Arm Compute Library, with centre sampling.
 inline constexpr resize_options acl_nearest{.mode = interpolation::nearest,

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -17,6 +18,9 @@ class cache_key {
  public:
   cache_key& add(std::initializer_list<index_t> words) {
     return append(words.begin(), std::ssize(words));
+  }
+  cache_key& add_words(std::span<const index_t> words) {
+    return append(words.data(), std::ssize(words));
   }
   cache_key& add_list(const ints& values) {
     return add({rank_of(values)}).append(values.begin(), rank_of(values));

@@ -1,5 +1,6 @@
 // Nearest and linear scaling of 8-bit pictures, without going through float. Lines are filtered by
-// shuffling windows of 16 bytes, and blended with 7 bits after the point.
+// shuffling windows of 16 bytes, and blended with 7 bits after the point. OpenCV keeps as many, but
+// rounds in its own way.
 #pragma once
 
 #include <cmath>
@@ -15,13 +16,14 @@ inline namespace WEFT_ISA {
 
 // With 15 bits after the point.
 inline std::int16_t fixed_weight(double weight) {
-  return static_cast<std::int16_t>(std::min(weight * 32768 + 0.5, 32767.0));
+  return static_cast<std::int16_t>(std::min(std::floor(weight * 32768 + 0.5), 32767.0));
 }
 
-template <bool Blends>
+template <resampler Method>
 class byte_filter : public counted {
  public:
-  using value = std::conditional_t<Blends, std::int16_t, std::uint8_t>;
+  static constexpr bool blends = has_weights(Method);
+  using value = std::conditional_t<blends, std::int16_t, std::uint8_t>;
   static constexpr index_t window = sizeof(byte_window);
 
   byte_filter(const tap_table& table, index_t channels)
@@ -61,25 +63,37 @@ class byte_filter : public counted {
   line_tiling tiling;
 
  private:
-  static constexpr index_t taps = Blends ? 2 : 1;
+  static constexpr index_t taps = blends ? 2 : 1;
+
+  using shorts = builtin<std::int16_t, 8>;
+
+  // OpenCV's would need 16 bits and a sign, so they are counted from the middle.
+  static std::int16_t step_weight(double weight) {
+    if constexpr (Method != resampler::opencv) return fixed_weight(weight);
+    return fixed_weight(weight / (1 << (opencv_weight_bits - 1)) - 1);
+  }
+
+  WEFT_INLINE static shorts between(shorts left, shorts right, shorts weights) {
+    const shorts rise = (right - left) * 128;
+    if constexpr (Method != resampler::opencv) return left * 128 + scaled(rise, weights);
+    return (left + right) * 64 + high_half(rise, weights);
+  }
 
   struct step {
     std::uint32_t source;
     std::uint32_t target;
     std::array<std::uint8_t, window> places;
-    std::array<std::int16_t, Blends ? 8 : 0> weights;  // of the second taps
+    std::array<std::int16_t, blends ? 8 : 0> weights;  // of the second taps
 
     WEFT_INLINE byte_window applied_to(const std::uint8_t* line) const {
-      using shorts = builtin<std::int16_t, 8>;
       byte_window bytes;
       std::memcpy(&bytes, line + source, sizeof bytes);
       bytes = look_up(bytes, same_bits<byte_window>(places));
-      if constexpr (Blends) {
+      if constexpr (blends) {
         const auto pairs = same_bits<builtin<std::uint16_t, 8>>(bytes);
-        const auto left = same_bits<shorts>((pairs & 0xff) << 7);
-        const auto right = same_bits<shorts>(pairs >> 8 << 7);
-        bytes =
-            same_bits<byte_window>(left + scaled<shorts>(right - left, same_bits<shorts>(weights)));
+        bytes = same_bits<byte_window>(between(same_bits<shorts>(pairs & 0xff),
+                                               same_bits<shorts>(pairs >> 8),
+                                               same_bits<shorts>(weights)));
       }
       return bytes;
     }
@@ -122,8 +136,8 @@ class byte_filter : public counted {
         added.places[to_size(lane * taps + tap)] =
             static_cast<std::uint8_t>(source_of(lane, tap) - start);
       }
-      if constexpr (Blends) {
-        added.weights[to_size(lane)] = fixed_weight(table.weight[entry_of(lane, 1)]);
+      if constexpr (blends) {
+        added.weights[to_size(lane)] = step_weight(table.weight[entry_of(lane, 1)]);
       }
     }
     return count;
@@ -132,12 +146,12 @@ class byte_filter : public counted {
   list<step> steps_;
 };
 
-template <bool Blends>
+template <resampler Method>
 class byte_resampling {
  public:
   static bool suits(const resampling_frame& frame) {
     if (frame.line_table == nullptr) return false;
-    return !Blends || (frame.interpolates && frame.row_taps <= 2 && frame.channels <= 8);
+    return !blends || (frame.interpolates && frame.row_taps <= 2 && frame.channels <= 8);
   }
 
   static void run(resampling_frame& frame) {
@@ -148,7 +162,8 @@ class byte_resampling {
   }
 
  private:
-  using filter = byte_filter<Blends>;
+  using filter = byte_filter<Method>;
+  static constexpr bool blends = filter::blends;
   using value = typename filter::value;
   static constexpr index_t width = lanes<std::uint8_t>;
 
@@ -176,7 +191,7 @@ class byte_resampling {
                                               });
     };
     const index_t count = part.outputs.count * frame_.channels;
-    const bool filters_pairs = Blends && frame_.row_taps == 2 && frame_.halves_rows() &&
+    const bool filters_pairs = blends && frame_.row_taps == 2 && frame_.halves_rows() &&
                                frame_.reads_lines &&
                                part.inputs.count * frame_.channels >= filter::window;
     frame_.for_each_row(part, rows, sources, [&](const ints& origin) {
@@ -192,28 +207,37 @@ class byte_resampling {
       const bool is_direct = frame_.writes_lines && count >= width;
       std::uint8_t* const target =
           is_direct ? frame_.output_line<std::uint8_t>(origin) : finished_.in(memory);
-      mix_lines(upper, lower, fixed_weight(weights[1]), target, std::max(count, width));
+      mix_lines(upper, lower, weights, target, std::max(count, width));
       if (!is_direct) frame_.finish_line(origin, part, target, memory);
     });
   }
 
   const std::uint8_t* source_line(index_t key, const line_tile& part, std::byte* memory) const {
-    if (!frame_.reads_lines) return frame_.fetch_line(key, part, fetched_.in(memory), memory);
-    const auto* line = frame_.input_line<std::uint8_t>(key, part);
-    const index_t count = part.inputs.count * frame_.channels;
-    return count >= filter::window ? line : std::copy_n(line, count, fetched_.in(memory)) - count;
+    return frame_.byte_line(key, part, filter::window, fetched_.in(memory), memory);
   }
 
-  void mix_lines(const value* upper, const value* lower, [[maybe_unused]] std::int16_t lower_weight,
+  static std::int16_t row_weight(float weight) {
+    return Method == resampler::opencv ? static_cast<std::int16_t>(weight) : fixed_weight(weight);
+  }
+
+  void mix_lines(const value* upper, const value* lower, const std::array<float, 2>& weights,
                  std::uint8_t* to, index_t count) const {
+    using shorts = builtin<std::int16_t>;
+    [[maybe_unused]] const std::int16_t upper_weight = row_weight(weights[0]);
+    [[maybe_unused]] const std::int16_t lower_weight = row_weight(weights[1]);
     write_line(to, count, frame_.bypasses_caches, [=](index_t at) WEFT_INLINE_LAMBDA {
-      if constexpr (Blends) {
-        using shorts = builtin<std::int16_t>;
+      if constexpr (blends) {
         const auto blend = [&](index_t first) WEFT_INLINE_LAMBDA {
           const shorts above = to_builtin(load(upper + first));
-          const shorts mixed = above + scaled<shorts>(to_builtin(load(lower + first)) - above,
-                                                      shorts{} + lower_weight);
-          return to_batch<std::int16_t>((mixed + 64) >> 7);
+          const shorts below = to_builtin(load(lower + first));
+          if constexpr (Method == resampler::opencv) {
+            const shorts mixed = high_half<shorts>(above, shorts{} + upper_weight) +
+                                 high_half<shorts>(below, shorts{} + lower_weight);
+            return to_batch<std::int16_t>((mixed + 2) >> 2);
+          } else {
+            const shorts mixed = above + scaled<shorts>(below - above, shorts{} + lower_weight);
+            return to_batch<std::int16_t>((mixed + 64) >> 7);
+          }
         };
         return std::array{to_bytes(blend(at), blend(at + width / 2))};
       } else {

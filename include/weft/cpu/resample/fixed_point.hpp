@@ -37,6 +37,22 @@ WEFT_INLINE Shorts scaled(Shorts a, Shorts b) {
 #endif
 }
 
+// a * b / 65536, rounded down, likewise. They are not both -32768.
+template <class Shorts>
+WEFT_INLINE Shorts high_half(Shorts a, Shorts b) {
+#if defined(__aarch64__)
+  return vshrq_n_s16(vqdmulhq_s16(a, b), 1);
+#else
+  if constexpr (sizeof a == 16) {
+    return same_bits<Shorts>(_mm_mulhi_epi16(same_bits<__m128i>(a), same_bits<__m128i>(b)));
+  } else if constexpr (sizeof a == 32) {
+    return same_bits<Shorts>(_mm256_mulhi_epi16(same_bits<__m256i>(a), same_bits<__m256i>(b)));
+  } else {
+    return same_bits<Shorts>(_mm512_mulhi_epi16(same_bits<__m512i>(a), same_bits<__m512i>(b)));
+  }
+#endif
+}
+
 // The values of both, from 0 to 255, in order.
 WEFT_INLINE batch<std::uint8_t> to_bytes(const batch<std::int16_t>& low,
                                          const batch<std::int16_t>& high) {

@@ -13,9 +13,19 @@ namespace weft::detail::cpu {
 
 // The outputs whose windows lie wholly inside the line.
 inline interval interior_of(const tap_table& table) {
-  const auto [size, stride, padding] = table.window;
-  const index_t first = ceil_div(padding, stride);
-  return {first, floor_div(table.inputs + padding - size, stride) + 1 - first};
+  const auto [first, end] = inner_outputs::of(table.window, table.inputs);
+  return {first, end - first};
+}
+
+using piece_kernel = void (*)(resampling_piece&);
+
+inline void run_in_pieces(pass& work, piece_kernel kernel) {
+  // A table that is used once should stay in the second-level cache.
+  constexpr index_t piece_taps = 8192;
+  for_each_piece(work, piece_taps, [kernel](resampling_piece& piece) {
+    kernel(piece);
+    return true;
+  });
 }
 
 // Part of a line, small enough for scratch memory.
@@ -54,12 +64,11 @@ struct line_tiling {
     index_t end = outputs.first;
     for (; end < outputs.end(); ++end) {
       const index_t* taps = &table.index[end * table.taps];
-      const auto [low, high] = std::minmax_element(taps, taps + table.taps);
-      if (end > outputs.first && std::max(highest, *high) - std::min(lowest, *low) >= most_inputs) {
-        break;
-      }
-      lowest = std::min(lowest, *low);
-      highest = std::max(highest, *high);
+      const index_t low = std::min(lowest, taps[0]);
+      const index_t high = std::max(highest, taps[table.taps - 1]);
+      if (end > outputs.first && high - low >= most_inputs) break;
+      lowest = low;
+      highest = high;
     }
     return {{outputs.first, end - outputs.first}, {lowest, highest - lowest + 1}, {}};
   }
@@ -97,16 +106,22 @@ class held_lines {
 
 class resampling_frame {
  public:
-  // The kernel reads and writes elements of type `stored` in place.
-  resampling_frame(pass& work, const mover& own, dtype stored)
-      : geometry_(arrange_resampling(work)),
-        input_shape_(work.prologue.shape),
-        output_shape_(work.epilogue.shape),
-        input_(work.prologue, own, scratch),
-        output_(work.epilogue, own, scratch) {
+  // So few do not make a line of their own.
+  static constexpr index_t few_channels = 15;
+
+  // The kernel reads and writes elements of type `stored` in place. An axis before more than
+  // `most_channels` counts rows, even if it has a table.
+  resampling_frame(const resampling_piece& work, const mover& own, dtype stored,
+                   index_t most_channels = 1024)
+      : geometry_(work.geometry),
+        input_shape_(work.input.shape),
+        output_shape_(work.output.shape),
+        input_(work.input, own, scratch),
+        output_(work.output, own, scratch) {
     const int last = rank_of(input_shape_) - 1;
-    const bool has_channels = last > 0 && geometry_.table(last) == nullptr &&
-                              geometry_.table(last - 1) != nullptr && input_shape_[last] <= 1024;
+    const bool has_channels =
+        last > 0 && geometry_.table(last) == nullptr &&
+        input_shape_[last] <= (geometry_.table(last - 1) != nullptr ? most_channels : few_channels);
     pixel_axis_ = has_channels ? last - 1 : last;
     channels = has_channels ? input_shape_[last] : 1;
     line_table = geometry_.table(pixel_axis_);
@@ -123,18 +138,24 @@ class resampling_frame {
     key_strides_ = reads_lines ? input_.first_operand().strides : row_major(input_shape_).strides;
   }
 
+  index_t rows() const { return product(output_shape_, 0, pixel_axis_); }
   index_t pixels() const { return output_shape_[pixel_axis_]; }
   bool adds_rows() const { return rows() > product(input_shape_, 0, pixel_axis_); }
   // Or more. Then no two output rows interpolate from the same input row.
   bool halves_rows() const { return 2 * rows() <= product(input_shape_, 0, pixel_axis_); }
 
-  // Calls resample_band(tile, rows, scratch memory) until all is done.
+  // Calls resample_band(tile, rows, scratch memory) until all is done. Bands have `height` rows,
+  // but for the last, if that is above 1.
   template <class Band>
-  void run(const line_tiling& tiling, const Band& resample_band) const {
-    const double time = static_cast<double>(product(output_shape_) * (row_taps + 2)) * 0.1;
+  void run(const line_tiling& tiling, const Band& resample_band, index_t height = 1) const {
+    const index_t taps =
+        row_taps + std::max<index_t>(line_table != nullptr ? line_table->taps : 0, 2);
+    const double time =
+        static_cast<double>(product(output_shape_)) * static_cast<double>(taps) * 0.1;
     const index_t tiles = tiling.tiles.size();
     // Neighbouring tiles follow each other soon, so that their shared pages and lines are warm.
-    const division bands = division::limited(rows(), 1, tiles > 1 ? 128 : 4096)
+    const index_t most_rows = height > 1 ? height : tiles > 1 ? 128 : 4096;
+    const division bands = division::limited(rows(), height, most_rows)
                                .spread(tiles, tasks_for(workers_for(time), time));
     run_items(time, bands.parts * tiles, scratch, [&](index_t item, std::byte* memory) {
       resample_band(tiling.tiles[item % tiles], bands[item / tiles], memory);
@@ -194,6 +215,15 @@ class resampling_frame {
     return to;
   }
 
+  // With or without. At least `least` bytes of the line can be read, which `spare` has room for.
+  const std::uint8_t* byte_line(index_t key, const line_tile& part, index_t least,
+                                std::uint8_t* spare, std::byte* memory) const {
+    if (!reads_lines) return fetch_line(key, part, spare, memory);
+    const auto* line = input_line<std::uint8_t>(key, part);
+    const index_t count = part.inputs.count * channels;
+    return count >= least ? line : std::copy_n(line, count, spare) - count;
+  }
+
   // With writes_lines.
   template <class T>
   T* output_line(const ints& origin) const {
@@ -203,8 +233,8 @@ class resampling_frame {
 
   // Without it.
   template <class T>
-  void finish_line(const ints& origin, const line_tile& part, const T* values,
-                   std::byte* memory) const {
+  void finish_line(ints origin, const line_tile& part, const T* values, std::byte* memory) const {
+    origin[pixel_axis_] = part.outputs.first;
     output_.write(line_at(origin, part.outputs.count), plane::of(values, channels), memory);
   }
 
@@ -218,8 +248,6 @@ class resampling_frame {
   bool bypasses_caches = false;
 
  private:
-  index_t rows() const { return product(output_shape_, 0, pixel_axis_); }
-
   bool has_plain_lines(const evaluator& side, dtype stored) const {
     const operand& memory = side.first_operand();
     return side.is_plain(-1) && memory.strides[pixel_axis_] == channels &&

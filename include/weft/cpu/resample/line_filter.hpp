@@ -26,15 +26,7 @@ class line_filter : public counted {
     // Permuting pays while a vector of inputs yields more outputs than one pixel has channels.
     permutes_ = can_permute<value> && may_permute && channels < width / 2 &&
                 2 * table.inputs * channels <= table.outputs * width;
-    for (line_tile& part : tiling.tiles) {
-      part.steps.first = advances_.size();
-      const index_t end = part.outputs.end() * channels;
-      for (index_t at = part.outputs.first * channels; at < end; at += advances_.back()) {
-        add_step(table, at, permutes_ ? run_within_a_vector(table, at, end) : channels,
-                 part.inputs.first);
-      }
-      part.steps.count = advances_.size() - part.steps.first;
-    }
+    permutes_ ? add_vectors(table) : add_pixels(table);
   }
 
   void apply(const line_tile& part, const value* from, value* to) const {
@@ -59,7 +51,39 @@ class line_filter : public counted {
  private:
   static constexpr index_t usual_taps = Method == resampler::pick ? 1 : 2;
 
+  // A step makes one pixel.
+  void add_pixels(const tap_table& table) {
+    starts_.resize(to_size(table.index.size()));
+    for (line_tile& part : tiling.tiles) {
+      part.steps = part.outputs;
+      const index_t first = part.inputs.first;
+      for (index_t at = part.outputs.first * taps_, end = part.outputs.end() * taps_; at < end;
+           ++at) {
+        starts_[at] = (table.index[at] - first) * channels_;
+      }
+    }
+    const auto narrow = [](const list<double>& from, list<value>& to) {
+      to.resize(to_size(from.size()));
+      for (index_t at = 0; at < from.size(); ++at) to[at] = static_cast<value>(from[at]);
+    };
+    narrow(table.weight, weights_);
+    narrow(table.constant, constants_);
+  }
+
+  // A step makes one permuted vector, with a weight for each lane.
+  void add_vectors(const tap_table& table) {
+    for (line_tile& part : tiling.tiles) {
+      part.steps.first = advances_.size();
+      const index_t end = part.outputs.end() * channels_;
+      for (index_t at = part.outputs.first * channels_; at < end; at += advances_.back()) {
+        add_step(table, at, run_within_a_vector(table, at, end), part.inputs.first);
+      }
+      part.steps.count = advances_.size() - part.steps.first;
+    }
+  }
+
   index_t source_of(const tap_table& table, index_t element, index_t tap) const {
+    if (channels_ == 1) return table.index[element * taps_ + tap];
     return table.index[element / channels_ * taps_ + tap] * channels_ + element % channels_;
   }
 
@@ -78,29 +102,24 @@ class line_filter : public counted {
     return count;
   }
 
-  // A step makes `count` elements: one pixel, or one permuted vector with a weight for each lane.
   void add_step(const tap_table& table, index_t first, index_t count, index_t first_input) {
     advances_.push_back(static_cast<std::int32_t>(count));
-    const index_t entries = permutes_ ? width : 1;
     const auto element = [&](index_t lane) { return first + std::min(lane, count - 1); };
     for (index_t tap = 0; tap < taps_; ++tap) {
       index_t lowest = source_of(table, first, tap);
-      for (index_t lane = 1; lane < entries; ++lane) {
+      for (index_t lane = 1; lane < width; ++lane) {
         lowest = std::min(lowest, source_of(table, element(lane), tap));
       }
       starts_.push_back(lowest - first_input * channels_);
-      for (index_t lane = 0; lane < entries; ++lane) {
-        if (permutes_) {
-          picks_.push_back(
-              static_cast<std::uint8_t>(source_of(table, element(lane), tap) - lowest));
-        }
+      for (index_t lane = 0; lane < width; ++lane) {
+        picks_.push_back(static_cast<std::uint8_t>(source_of(table, element(lane), tap) - lowest));
         if (mix::blends) {
           weights_.push_back(
               static_cast<value>(table.weight[element(lane) / channels_ * taps_ + tap]));
         }
       }
     }
-    for (index_t lane = 0; lane < entries && has_constants_; ++lane) {
+    for (index_t lane = 0; lane < width && has_constants_; ++lane) {
       constants_.push_back(static_cast<value>(table.constant[element(lane) / channels_]));
     }
   }
@@ -191,7 +210,7 @@ class line_filter : public counted {
   index_t channels_;
   bool has_constants_;
   bool permutes_ = false;
-  list<std::int32_t> advances_;  // for each step
+  list<std::int32_t> advances_;  // for each vector
   list<index_t> starts_;         // for each step and tap, from the tile's first input
   list<std::uint8_t> picks_;
   list<value> weights_;

@@ -6,7 +6,7 @@ R"CL(
 // once. The lanes are channels that share their taps (LOAD_LANES == LANES), or gather one by one.
 // With IS_CONSECUTIVE an output's taps are neighbours, and only the first one's index is read.
 // With MERGES_CHANNELS the output's last axis counts both pixels and channels, and so does the
-// input's if PIXEL_STEP is above 1.
+// input's if PIXEL_STEP is above 1. plan/fixed_point_taps.hpp has Pillow's and OpenCV's roundings.
 
 #define LAST (store_rank - 1)
 #define GATHERS (LANES / LOAD_LANES)
@@ -35,7 +35,11 @@ typedef struct __attribute__((aligned(2 * sizeof(tap_index_t)))) {
 // Adds tap `t` to a total, which starts as `base` in a blend.
 INLINE void mix_in(value_t* total, offset_t t, weight_t base, weight_t weight, value_t next) {
 #if IS_BLEND
-  *total = fma(weight, next, t == 0 ? base : *total);
+  // Taps that only fill a table have a weight of 0, which must not meet an infinity.
+  const value_t before = t == 0 ? base : *total;
+  *total = READS_FLOATS && weight == 0 ? before : fma(weight, next, before);
+#elif IS_PILLOW || IS_OPENCV
+  *total = (t == 0 ? 0 : *total) + weight * next;
 #else
   *total = t == 0 || next > *total || next != next ? next : *total;
 #endif
@@ -43,7 +47,13 @@ INLINE void mix_in(value_t* total, offset_t t, weight_t base, weight_t weight, v
 
 INLINE void mix_in_row(value_t* totals, offset_t t, weight_t base, weight_t weight,
                        const value_t* row) {
-  UNROLL for (int i = 0; i < LANES; ++i) mix_in(totals + i, t, base, weight, row[i]);
+  UNROLL for (int i = 0; i < LANES; ++i) {
+#if IS_OPENCV
+    totals[i] = (t == 0 ? 0 : totals[i]) + (weight * (row[i] >> 4) >> 16);
+#else
+    mix_in(totals + i, t, base, weight, row[i]);
+#endif
+  }
 }
 
 INLINE store_t to_result(PARAMS, value_t total) {
@@ -52,6 +62,10 @@ INLINE store_t to_result(PARAMS, value_t total) {
   // Floats from 2^23 to 2^24 are whole numbers, and hold them in their low bits. An addition is
   // several times faster than a GPU's conversion unit.
   return as_int(total + 0x1.8p23f) - as_int(0x1.8p23f);
+#elif IS_PILLOW
+  return clamp((total + (1 << 21)) >> 22, 0, 255);
+#elif IS_OPENCV
+  return min((total + 2) >> 2, 255);
 #else
   return total;
 #endif

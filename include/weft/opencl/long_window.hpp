@@ -1,0 +1,49 @@
+// Pooling with a long window: arranges the work for kernels/long_window.cl.
+#pragma once
+
+#include <weft/opencl/kernel_call.hpp>
+#include <weft/plan/resampling.hpp>
+
+namespace weft::detail::opencl {
+
+inline constexpr const char* long_window_text =
+#include <weft/opencl/kernels/long_window.cl>
+    ;
+
+inline void run_long_window(launcher& on, pass& work) {
+  const loop_filters filters = arrange_resampling(work);
+  const int axis = filtered_axis_of(filters);
+  const axis_filter& filter = *filters[to_size(axis)];
+  const auto [size, stride, padding] = filter.window;
+  // Longer tiles would read each input fewer times than ten, but leave fewer items.
+  const index_t tile = std::clamp<index_t>(most_taps(filter) / stride / 8, 1, filter.outputs);
+  ints grid = work.epilogue.shape;
+  grid[axis] = ceil_div(filter.outputs, tile);
+  const index_t items = product(grid);
+
+  const dtype type = result_type(work.prologue);
+  const ref<storage> heads = on.scratch(tile * items * size_of(type));
+  const lanes singly{rank_of(grid) - 1, 1};
+  const index_t group = on.dev.group_size(64);
+  kernel_call(on, "long_window")
+      .define("AXIS", axis)
+      .define("IS_BLEND", resampling_of(work).method == resampler::blend ? 1 : 0)
+      .define("IS_FLOATING", is_floating(type) ? 1 : 0)
+      .scalar("weight", type == dtype::f64 ? type : dtype::f32, 1 / static_cast<double>(size))
+      .size("items", items)
+      .size("tile", tile)
+      .size("inputs", filter.inputs)
+      .size("outputs", filter.outputs)
+      .size("window", size)
+      .size("stride", stride)
+      .size("padding", padding)
+      .reaches(filter.inputs + size + stride)
+      .writes("heads", *heads, type, tile * items)
+      .axes("locate", grid, 0, rank_of(grid))
+      .prologue("load", work.prologue, singly)
+      .epilogue("store", work.epilogue, singly, work.heavy->type)
+      .text(long_window_text)
+      .launch(ceil_div(items, group), group);
+}
+
+}  // namespace weft::detail::opencl
