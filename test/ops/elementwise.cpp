@@ -160,6 +160,12 @@ TEST_CASE("an expression has one value, wherever it is cut", "[elementwise][fiel
   CHECK(agrees(squares - square(x), nothing));
   CHECK(agrees(silu(x) - eval(silu(x)), nothing));
   CHECK(agrees(sum_square(x * 0.3F, 1), values_of(sum_square(products, 1))));
+
+  // Nor does a value depend on its neighbours in a vector.
+  const tensor<float> beside_extremes = x.clone();
+  beside_extremes.select(1, 0).assign(-1e30F);
+  CHECK(
+      agrees(eval(silu(beside_extremes)).slice(1, 1, 3), values_of(eval(silu(x)).slice(1, 1, 3))));
 }
 
 }  // namespace

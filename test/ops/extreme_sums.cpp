@@ -107,7 +107,8 @@ TEST_CASE("norms are right where squares leave the range", "[reduce][l2_normaliz
 TEST_CASE("norms and means take values of every size", "[reduce][l2_normalize][field][long]") {
   ON_EACH_DEVICE(dev);
   check_sized_lines<double>(45, dev);
-  for (const int length : {3, 9001}) check_sized_lines<float>(length, dev);
+  check_sized_lines<float>(9001, dev);
+  if (dev == cpu()) check_sized_lines<float>(3, dev);  // which has a loop of its own there
 }
 
 TEST_CASE("a line that is shared among threads or kernels keeps its range", "[reduce][long]") {

@@ -43,6 +43,11 @@ TEST_CASE("softmax survives large and masked values", "[softmax]") {
   CHECK_FAILS(softmax(x, 2), "shape_error: softmax: axis 2");
 }
 
+TEST_CASE("softmax keeps subnormal results", "[softmax]") {
+  ON_EACH_DEVICE(dev);
+  CHECK(within(values_of(softmax(vector_of({0, -95}, dev), 0)), {1, std::exp(-95)}, {0, 1e-44}));
+}
+
 TEST_CASE("a NaN, a peak or a mask anywhere in a long line reaches its softmax", "[softmax]") {
   ON_EACH_DEVICE(dev);
   constexpr int length = 131;

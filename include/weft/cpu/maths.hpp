@@ -107,6 +107,11 @@ template <class W>
 WEFT_INLINE batch<W> silu(const batch<W>& x) {
   using divisor = logistic_divisor<W>;
   using sizes = builtin<std::conditional_t<is_single<W>, std::int32_t, index_t>>;
+  using unscaled = split_exponential<W>;
+  // This is quicker, and gives the same bits as far as it goes.
+  if (!xsimd::any(x < batch<W>(unscaled::lowest))) [[likely]] {
+    return x / (batch<W>(1) + unscaled(-at_most(x, -unscaled::lowest)).joined());
+  }
   const batch<W> bounded = at_least(x, divisor::lowest);
   const batch<W> result = bounded / divisor::of(bounded) * batch<W>(divisor::scale);
   // The quotient overflows only where the result is x, which it never exceeds in size.

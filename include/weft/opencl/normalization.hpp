@@ -41,7 +41,7 @@ inline void run_normalization(launcher& on, pass& work) {
   if (node.method == normalizer::softmax) {
     call.text(fold_text);
   } else {
-    with_scaled_sums(call, type, reducer::sum_square, node.epsilon);
+    with_scaled_sums(call.define("READS_PARTS", 0), type, reducer::sum_square, node.epsilon);
   }
   shares.launch(call.text(normalize_text));
 }

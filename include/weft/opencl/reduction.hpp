@@ -49,7 +49,6 @@ inline void reduce_scaled(launcher& on, const fused_work& input, const fused_wor
   const auto reduce_into = [&](const fused_work& results, const fused_work* their_classes) {
     kernel_call call(on, "reduce_scaled");
     shares.prepare(call, reduction_batch)
-        .define("REDUCER", static_cast<index_t>(node.combine))
         .define("FINISHER", static_cast<index_t>(node.finish))
         .define("READS_PARTS", classes != nullptr ? 1 : 0)
         .define("LEAVES_PARTS", their_classes != nullptr ? 1 : 0)

@@ -16,6 +16,7 @@ inline kernel_call& with_scaled_sums(kernel_call& call, dtype type, reducer how,
   const size_class least =
       how == reducer::sum ? size_class::ordinary : scaling.least_class(epsilon);
   return call.define("IS_DOUBLE", type == dtype::f64 ? 1 : 0)
+      .define("REDUCER", static_cast<index_t>(how))
       .size("least_class", static_cast<index_t>(least))
       .scalar("least_norm", type, scaling.least_norm(epsilon, least))
       .text(fold_text)

@@ -9,7 +9,7 @@
 
 namespace weft::detail {
 
-// Of a line's largest value. kernels/scaled_sum.cl has the same numbers.
+// Of a line's values. kernels/scaled_sum.cl has the same numbers.
 enum class size_class : std::uint8_t { small, ordinary, large };
 
 class sum_scaling {

@@ -27,7 +27,9 @@ typedef struct {
   value_t of[GROUP_SIZE * LINES];
 } team_memory;
 
-INLINE void start(PARAMS, summary* mine) {
+typedef value_t scale_t;
+
+INLINE void start(summary* mine) {
   UNROLL for (int i = 0; i < LINES; ++i) {
     mine->total[i] = 0;
     // Finite, so that a stretch of -inf gives zeros and not NaN.
@@ -39,7 +41,7 @@ INLINE void to_terms(const summary* mine, value_t* batch) {
   UNROLL for (int i = 0; i < BATCH * LANES; ++i) batch[i] = exp(batch[i] - mine->peak[i % LINES]);
 }
 
-INLINE void take_in(summary* mine, value_t* batch) {
+INLINE void take_in(PARAMS, summary* mine, value_t* batch) {
   const summary before = *mine;
   UNROLL for (int i = 0; i < BATCH * LANES; ++i) {
     mine->peak[i % LINES] = fmax(mine->peak[i % LINES], batch[i]);
@@ -51,57 +53,72 @@ INLINE void take_in(summary* mine, value_t* batch) {
   fold_batch(SUM, batch, mine->total);
 }
 
-INLINE void find_scales(PARAMS, const seat* me, summary* mine, value_t* scales,
+INLINE void find_scales(PARAMS, const seat* me, summary mine, scale_t* scales,
                         local team_memory* shared) {
-  summary team = *mine;
+  summary team = mine;
   share_totals(ARGS, MAX, me, team.peak, shared->of);
   UNROLL for (int i = 0; i < LINES; ++i) {
-    scales[i] = exp(mine->peak[i] - team.peak[i]);
+    scales[i] = exp(mine.peak[i] - team.peak[i]);
     team.total[i] *= scales[i];
   }
   share_totals(ARGS, SUM, me, team.total, shared->of);
   UNROLL for (int i = 0; i < LINES; ++i) scales[i] /= team.total[i];
 }
 
-INLINE value_t normalized(const summary* mine, int line, value_t term, value_t scale) {
+INLINE value_t normalized(value_t term, scale_t scale) {
   return term * scale;
 }
 #else
 #define FILLER 0
 
 typedef struct {
-  scaled_sum squares[LINES];
+  value_t total[LINES];
 } summary;
 
-typedef shared_sums team_memory;
+typedef struct {
+  value_t of[GROUP_SIZE * LINES];
+  uchar classes[GROUP_SIZE * LINES];
+} team_memory;
 
-INLINE void start(PARAMS, summary* mine) {
-  start_sums(ARGS, mine->squares);
+// One after the other, so that no product leaves the range before the result does.
+typedef struct {
+  value_t first;
+  value_t second;
+} scale_t;
+
+INLINE void start(summary* mine) {
+  UNROLL for (int i = 0; i < LINES; ++i) mine->total[i] = 0;
 }
 
 INLINE void to_terms(const summary* mine, value_t* batch) {}
 
-INLINE void take_in(summary* mine, value_t* batch) {
-  add_batch(SUM_SQUARE, batch, mine->squares);
+INLINE void take_in(PARAMS, summary* mine, value_t* batch) {
+  add_batch(ARGS, batch, mine->total);
 }
 
-INLINE void find_scales(PARAMS, const seat* me, summary* mine, value_t* scales,
+INLINE void find_scales(PARAMS, seat* me, summary mine, scale_t* scales,
                         local team_memory* shared) {
-  merge_team(ARGS, SUM_SQUARE, me, mine->squares, shared);
+  fold_team(ARGS, SUM, me, mine.total, shared->of);
   const int leader = LOCAL_INDEX - me->member * me->member_spacing;
-  if (me->member == 0) put_sums(shared, leader, mine->squares);
+  if (me->member == 0) {
+    int classes[LINES];
+    settle_totals(ARGS, me, mine.total, classes);
+    UNROLL for (int i = 0; i < LINES; ++i) {
+      shared->of[i * GROUP_SIZE + leader] = 1 / scaled_norm(ARGS, mine.total[i], classes[i]);
+      shared->classes[i * GROUP_SIZE + leader] = classes[i];
+    }
+  }
   barrier(CLK_LOCAL_MEM_FENCE);
   UNROLL for (int i = 0; i < LINES; ++i) {
-    mine->squares[i] = get_sum(shared, leader, i);
-    scales[i] = 1 / scaled_norm(ARGS, mine->squares[i]);
+    const value_t inverse = shared->of[i * GROUP_SIZE + leader];
+    const int size_class = shared->classes[i * GROUP_SIZE + leader];
+    scales[i].first = size_class == SMALL ? BOOST : inverse;
+    scales[i].second = size_class == SMALL ? inverse : scale_of(size_class);
   }
 }
 
-// The class's own factor comes first if it enlarges and last if it shrinks, so nothing vanishes.
-INLINE value_t normalized(const summary* mine, int line, value_t term, value_t scale) {
-  const int size_class = mine->squares[line].size_class;
-  const value_t first = size_class == SMALL ? BOOST : scale;
-  return term * first * (size_class == SMALL ? scale : scale_of(size_class));
+INLINE value_t normalized(value_t term, scale_t scale) {
+  return term * scale.first * scale.second;
 }
 #endif
 
@@ -110,15 +127,15 @@ KERNEL {
   seat me = take_seat(ARGS);
   const offset_t batches = IS_HELD ? 1 : p.batches;
   summary mine;
-  start(ARGS, &mine);
+  start(&mine);
 
   value_t batch[BATCH * LANES];
   for (offset_t number = batches - 1; number >= 0; --number) {
     load_batch(ARGS, &me, me.first + number * BATCH * p.team, FILLER, batch);
-    take_in(&mine, batch);
+    take_in(ARGS, &mine, batch);
   }
-  value_t scales[LINES];
-  find_scales(ARGS, &me, &mine, scales, &shared);
+  scale_t scales[LINES];
+  find_scales(ARGS, &me, mine, scales, &shared);
 
   for (offset_t number = 0; number < batches; ++number) {
     const offset_t first = me.first + number * BATCH * p.team;
@@ -127,7 +144,7 @@ KERNEL {
       to_terms(&mine, batch);
     }
     UNROLL for (int i = 0; i < BATCH * LANES; ++i) {
-      batch[i] = normalized(&mine, i % LINES, batch[i], scales[i % LINES]);
+      batch[i] = normalized(batch[i], scales[i % LINES]);
     }
     UNROLL for (int step = 0; step < BATCH; ++step) {
       const offset_t chunk = first + step * p.team;

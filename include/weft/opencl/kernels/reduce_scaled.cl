@@ -6,59 +6,55 @@ R"CL(
 enum { NONE, MEAN, NORM, PACKED_NORM };
 
 #if READS_PARTS
-INLINE void take_in(PARAMS, seat* me, offset_t first, const value_t* batch, scaled_sum* sums) {
+INLINE void take_in(PARAMS, seat* me, offset_t first, value_t* batch, value_t* totals) {
+  int unscaled[LINES];
+  UNROLL for (int i = 0; i < LINES; ++i) unscaled[i] = ORDINARY;
   UNROLL for (int step = 0; step < BATCH; ++step) {
-    int classes[LANES];
     go_to(ARGS, min(first + step * p.team, me->end - 1), me->at);
-    load_classes(ARGS, me->at, LANES, classes);
-    UNROLL for (int i = 0; i < LANES; ++i) {
-      const scaled_sum part = {batch[step * LANES + i], classes[i]};
-      sums[i % LINES] = merged(REDUCER, sums[i % LINES], part);
-    }
+    scale_chunk(ARGS, me, unscaled, batch + step * LANES);
   }
+  fold_batch(SUM, batch, totals);
 }
 #else
-INLINE void take_in(PARAMS, seat* me, offset_t first, const value_t* batch, scaled_sum* sums) {
-  add_batch(REDUCER, batch, sums);
+INLINE void take_in(PARAMS, seat* me, offset_t first, value_t* batch, value_t* totals) {
+  add_batch(ARGS, batch, totals);
 }
 #endif
 
-INLINE value_t finished(PARAMS, scaled_sum sum) {
-  const value_t unit = scale_of(LARGE - sum.size_class);
-  if (LEAVES_PARTS) return sum.total;
-  if (FINISHER == NORM) return sqrt(sum.total) * unit;
+INLINE value_t finished(PARAMS, value_t total, int size_class) {
+  const value_t unit = scale_of(LARGE - size_class);
+  if (FINISHER == NORM) return sqrt(total) * unit;
   if (FINISHER == MEAN) {
     // Rounding must not carry a mean of finite values past the end of the range.
-    const value_t mean = sum.total / p.length * unit;
-    return isinf(mean) && !isinf(sum.total) ? nextafter(mean, (value_t)0) : mean;
+    const value_t mean = total / p.length * unit;
+    return isinf(mean) && !isinf(total) ? nextafter(mean, (value_t)0) : mean;
   }
-  const value_t root = scaled_norm(ARGS, sum);
+  const value_t root = scaled_norm(ARGS, total, size_class);
   const bool is_tiny = root * unit * p.packing * p.packing < 1;
   return root * (is_tiny ? -unit * p.packing : unit / p.packing);
 }
 
 KERNEL {
-  local shared_sums shared;
+  local value_t shared[GROUP_SIZE * LINES];
   seat me = take_seat(ARGS);
-  scaled_sum sums[LINES];
-  start_sums(ARGS, sums);
+  value_t totals[LINES] = {0};
 
   for (offset_t first = me.first; first < me.end; first += BATCH * p.team) {
     value_t batch[BATCH * LANES];
     load_batch(ARGS, &me, first, 0, batch);
-    take_in(ARGS, &me, first, batch, sums);
+    take_in(ARGS, &me, first, batch, totals);
   }
-  merge_team(ARGS, REDUCER, &me, sums, &shared);
+  fold_team(ARGS, SUM, &me, totals, shared);
   if (!me.has_work || me.member != 0) return;
 
-  me.at[KEPT_RANK] = me.part;
-  value_t results[LINES];
-  UNROLL for (int i = 0; i < LINES; ++i) results[i] = finished(ARGS, sums[i]);
-  store(ARGS, me.at, LINES, results);
-#if LEAVES_PARTS
   int classes[LINES];
-  UNROLL for (int i = 0; i < LINES; ++i) classes[i] = sums[i].size_class;
+  settle_totals(ARGS, &me, totals, classes);
+  me.at[KEPT_RANK] = me.part;
+#if LEAVES_PARTS
   store_classes(ARGS, me.at, LINES, classes);
+#else
+  UNROLL for (int i = 0; i < LINES; ++i) totals[i] = finished(ARGS, totals[i], classes[i]);
 #endif
+  store(ARGS, me.at, LINES, totals);
 }
 )CL"

@@ -1,105 +1,96 @@
 R"CL(
-// Sums that cannot leave the range, for means and norms. plan/sum_scaling.hpp has the constants.
-// A line's values are scaled to suit the largest so far, and its total follows when that changes.
+// For means and norms, whose sums must not leave the range. plan/sum_scaling.hpp has the constants.
+// A team sums its lines as they are. In the rare case that a total is out of range, the first
+// member sums again alone, scaled, so that ordinary lines meet no further barrier.
 
 enum { SMALL, ORDINARY, LARGE };
 
 #if IS_DOUBLE
+#define LEAST_NORMAL DBL_MIN
 #define LEAST_ORDINARY 0x1p-480
-#define MOST_ORDINARY 0x1p480
 #define BOOST 0x1p563
 #define SHRINK 0x1p-563
 #else
+#define LEAST_NORMAL FLT_MIN
 #define LEAST_ORDINARY 0x1p-45f
-#define MOST_ORDINARY 0x1p40f
 #define BOOST 0x1p86f
 #define SHRINK 0x1p-86f
 #endif
-
-typedef struct {
-  value_t total;
-  int size_class;
-} scaled_sum;
 
 INLINE value_t scale_of(int size_class) {
   return size_class == SMALL ? BOOST : size_class == LARGE ? SHRINK : 1;
 }
 
-// What takes a value from one class to the same or a higher one.
-INLINE value_t rescaling(int from, int to) {
-  return from == to ? 1 : from + 1 == to ? SHRINK : 0;
+// A value that was scaled for one class, as another would scale it.
+INLINE value_t rescaled(value_t value, int from, int to) {
+  return from == to ? value : value * scale_of(LARGE - from) * scale_of(to);
 }
 
-// `how` is SUM or SUM_SQUARE.
-INLINE value_t total_in(int how, scaled_sum sum, int size_class) {
-  const value_t factor = rescaling(sum.size_class, size_class);
-  return how == SUM ? sum.total * factor : sum.total * factor * factor;
-}
-
-INLINE scaled_sum merged(int how, scaled_sum a, scaled_sum b) {
-  const int size_class = max(a.size_class, b.size_class);
-  const scaled_sum both = {total_in(how, a, size_class) + total_in(how, b, size_class), size_class};
-  return both;
-}
-
-INLINE void start_sums(PARAMS, scaled_sum* sums) {
-  UNROLL for (int i = 0; i < LINES; ++i) sums[i].total = 0, sums[i].size_class = p.least_class;
-}
-
-INLINE void add_batch(int how, const value_t* batch, scaled_sum* sums) {
-  value_t peaks[LINES] = {0};
-  UNROLL for (int i = 0; i < BATCH * LANES; ++i) {
-    peaks[i % LINES] = fabs(batch[i]) > peaks[i % LINES] ? fabs(batch[i]) : peaks[i % LINES];
+// Turns a chunk into terms of the sums of its lines, scaled for their classes.
+INLINE void scale_chunk(PARAMS, const seat* me, const int* classes, value_t* chunk) {
+#if READS_PARTS
+  int given[LANES];
+  load_classes(ARGS, me->at, LANES, given);
+  UNROLL for (int i = 0; i < LANES; ++i) {
+    const value_t once = rescaled(chunk[i], given[i], classes[i % LINES]);
+    const value_t twice = rescaled(once, given[i], classes[i % LINES]);
+    chunk[i] = REDUCER == SUM ? once : twice == 0 && chunk[i] != 0 ? LEAST_NORMAL : twice;
   }
-  value_t totals[LINES];
+#else
+  UNROLL for (int i = 0; i < LANES; ++i) {
+    chunk[i] *= scale_of(classes[i % LINES]);
+    if (REDUCER == SUM_SQUARE) chunk[i] *= chunk[i];
+  }
+#endif
+}
+
+// As fold_batch, but squares that vanish leave a trace, so that only zeros add up to 0.
+INLINE void add_batch(PARAMS, const value_t* batch, value_t* totals) {
+  fold_batch(REDUCER, batch, totals);
+  if (REDUCER == SUM || p.least_class != SMALL) return;
+  int has_values[LINES] = {0};
+  UNROLL for (int i = 0; i < BATCH * LANES; ++i) has_values[i % LINES] |= batch[i] != 0;
   UNROLL for (int i = 0; i < LINES; ++i) {
-    const int size_class =
-        max(sums[i].size_class, (peaks[i] >= LEAST_ORDINARY) + (peaks[i] > MOST_ORDINARY));
-    totals[i] = total_in(how, sums[i], size_class);
-    sums[i].size_class = size_class;
+    totals[i] = totals[i] < LEAST_NORMAL && has_values[i] ? LEAST_NORMAL : totals[i];
   }
-  value_t scaled[BATCH * LANES];
-  UNROLL for (int i = 0; i < BATCH * LANES; ++i) {
-    scaled[i] = batch[i] * scale_of(sums[i % LINES].size_class);
-  }
-  fold_batch(how, scaled, totals);
-  UNROLL for (int i = 0; i < LINES; ++i) sums[i].total = totals[i];
 }
 
-typedef struct {
-  value_t totals[GROUP_SIZE * LINES];
-  uchar classes[GROUP_SIZE * LINES];
-} shared_sums;
+// Sums that overflowed both ways meet as NaN.
+INLINE int class_of(PARAMS, value_t total) {
+  if (REDUCER == SUM) return isfinite(total) ? ORDINARY : LARGE;
+  const int own = total < LEAST_ORDINARY * LEAST_ORDINARY ? SMALL : isinf(total) ? LARGE : ORDINARY;
+  return max(own, (int)p.least_class);
+}
 
-INLINE void put_sums(local shared_sums* shared, int item, const scaled_sum* sums) {
+// For a team's first member: finds its lines' classes, and the totals as those scale them.
+INLINE void settle_totals(PARAMS, seat* me, value_t* totals, int* classes) {
+  bool is_settled = true;
   UNROLL for (int i = 0; i < LINES; ++i) {
-    shared->totals[i * GROUP_SIZE + item] = sums[i].total;
-    shared->classes[i * GROUP_SIZE + item] = sums[i].size_class;
+    classes[i] = class_of(ARGS, totals[i]);
+    is_settled &= classes[i] == ORDINARY || (classes[i] == SMALL && totals[i] == 0);
   }
-}
+  if (is_settled) return;
 
-INLINE scaled_sum get_sum(local const shared_sums* shared, int item, int line) {
-  const int place = line * GROUP_SIZE + item;
-  const scaled_sum sum = {shared->totals[place], shared->classes[place]};
-  return sum;
-}
-
-// As fold_team.
-INLINE void merge_team(PARAMS, int how, const seat* me, scaled_sum* sums,
-                       local shared_sums* shared) {
-  for (int takers = p.team / 2; takers > 0; takers /= 2) {
-    if (me->member >= takers && me->member < 2 * takers) put_sums(shared, LOCAL_INDEX, sums);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (me->member < takers) {
-      const int giver = LOCAL_INDEX + takers * me->member_spacing;
-      UNROLL for (int i = 0; i < LINES; ++i) sums[i] = merged(how, sums[i], get_sum(shared, giver, i));
+  // Kahan's summation, since the run is long.
+  value_t again[LINES] = {0};
+  value_t excess[LINES] = {0};
+  for (offset_t at = me->first; at < me->end && !(LINES == 1 && isnan(again[0])); ++at) {
+    value_t chunk[LANES];
+    go_to(ARGS, at, me->at);
+    load(ARGS, me->at, LANES, chunk);
+    scale_chunk(ARGS, me, classes, chunk);
+    UNROLL for (int i = 0; i < LANES; ++i) {
+      const value_t term = chunk[i] - excess[i % LINES];
+      const value_t sum = again[i % LINES] + term;
+      excess[i % LINES] = isfinite(sum) ? sum - again[i % LINES] - term : 0;
+      again[i % LINES] = sum;
     }
   }
+  UNROLL for (int i = 0; i < LINES; ++i) totals[i] = classes[i] == ORDINARY ? totals[i] : again[i];
 }
 
 // The root of max(sum of squares, epsilon), still scaled.
-INLINE value_t scaled_norm(PARAMS, scaled_sum sum) {
-  const value_t least = p.least_norm * rescaling(p.least_class, sum.size_class);
-  return combine(MAX, sqrt(sum.total), least);
+INLINE value_t scaled_norm(PARAMS, value_t total, int size_class) {
+  return combine(MAX, sqrt(total), rescaled(p.least_norm, p.least_class, size_class));
 }
 )CL"
