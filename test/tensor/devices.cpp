@@ -64,8 +64,8 @@ TEST_CASE("new scalars never build a program", "[device]") {
 struct without_double final : detail::backend {
   without_double() : backend({.name = "a small GPU", .has_double = false}) { retain(); }
 
-  void run(detail::pass& /*work*/) override {}
-  std::string describe(detail::pass& /*work*/) override { return {}; }
+  void run(detail::fusion& /*work*/) override {}
+  std::string describe(detail::fusion& /*work*/) override { return {}; }
   void sync() override {}
   void upload(void* /*buffer*/, int64_t /*offset*/, const void* /*from*/,
               int64_t /*bytes*/) override {}

@@ -7,8 +7,8 @@
 #include <cstring>
 #include <new>
 
-#include <weft/plan/device.hpp>
-#include <weft/plan/pass.hpp>
+#include <weft/graph/fusion.hpp>
+#include <weft/runtime/device.hpp>
 
 namespace weft {
 namespace detail::cpu {
@@ -20,12 +20,12 @@ class host_backend final : public backend {
     return process_wide("CPU device", [] { return host_backend(); });
   }
 
-  void run(pass& work) override {
-    work.run_on_cpu(work);
+  void run(fusion& work) override {
+    work.host_kernel(work);
     kernels_launched.add_one();
   }
 
-  std::string describe(pass& work) override {
+  std::string describe(fusion& work) override {
     return work.heavy != nullptr ? "CPU kernel, with the formulas run on its tiles" : "CPU loop";
   }
 

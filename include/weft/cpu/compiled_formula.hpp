@@ -2,7 +2,7 @@
 // another instruction set.
 #pragma once
 
-#include <weft/plan/formula.hpp>
+#include <weft/graph/formula.hpp>
 
 namespace weft::detail::cpu {
 

@@ -11,7 +11,7 @@ inline namespace WEFT_ISA {
 
 // Returns false, with nothing written, if no route over windows suits the layer or its weights.
 template <class W>
-bool convolve_by_windows(const pass& work, convolution_geometry& geometry) {
+bool convolve_by_windows(const fusion& work, convolution_geometry& geometry) {
   using depthwise = depthwise_convolution<W>;
   using winograd = winograd_convolution<W>;
   constexpr double most_phases_per_tap = 8;
@@ -39,7 +39,7 @@ bool convolve_by_windows(const pass& work, convolution_geometry& geometry) {
 }
 
 template <class W>
-void run_convolution(pass& work) {
+void run_convolution(fusion& work) {
   constexpr int by_taps_variant = 10;
   convolution_geometry geometry = arrange_convolution(work);
   if (choose_variant(0, 12) == by_taps_variant || !convolve_by_windows<W>(work, geometry)) {

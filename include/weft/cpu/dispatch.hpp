@@ -14,8 +14,8 @@ namespace weft::detail::cpu {
 struct heavy_kernels {
   const char* instruction_set;
   // For float, then double.
-  std::array<cpu_kernel, 2> product;
-  std::array<cpu_kernel, 2> convolution;
+  std::array<host_function, 2> product;
+  std::array<host_function, 2> convolution;
 };
 
 const heavy_kernels& dispatched_kernels();
@@ -35,24 +35,24 @@ constexpr heavy_kernels kernels_of_this_set() {
 inline namespace dispatched {
 
 template <class W>
-cpu_kernel best_product() {
+host_function best_product() {
   return dispatched_kernels().product[sizeof(W) / 8];
 }
 
 template <class W>
-cpu_kernel best_convolution() {
+host_function best_convolution() {
   return dispatched_kernels().convolution[sizeof(W) / 8];
 }
 
 }  // namespace dispatched
 #else
 template <class W>
-cpu_kernel best_product() {
+host_function best_product() {
   return &run_product<W>;
 }
 
 template <class W>
-cpu_kernel best_convolution() {
+host_function best_convolution() {
   return &run_convolution<W>;
 }
 #endif

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weft/cpu/evaluator.hpp>
-#include <weft/plan/joint_axes.hpp>
+#include <weft/graph/joint_axes.hpp>
 
 namespace weft::detail::cpu {
 
@@ -21,7 +21,7 @@ inline bool bring_transposed_axis_inward(fused_work& work) {
   return false;
 }
 
-[[gnu::noinline]] inline void run_elementwise(pass& work, const mover& own) {
+[[gnu::noinline]] inline void run_elementwise(fusion& work, const mover& own) {
   arrange_elementwise(work);
   fused_work& loop = work.epilogue;
   if (loop.rank() == 1) joint_axes(loop).insert_unit(0);

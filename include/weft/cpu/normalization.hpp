@@ -14,14 +14,14 @@ inline namespace WEFT_ISA {
 template <class W, normalizer Method>
 class normalization_kernel {
  public:
-  static void run(pass& work) { normalization_kernel(work).normalize(); }
+  static void run(fusion& work) { normalization_kernel(work).normalize(); }
 
  private:
   using vector = batch<W>;
   using sums = folding<W, Method == normalizer::l2 ? reducer::sum_square : reducer::sum>;
   using maxima = folding<W, reducer::max, false>;  // a NaN spreads through the sum
 
-  explicit normalization_kernel(pass& work)
+  explicit normalization_kernel(fusion& work)
       : size_(arrange_sweep(work)),
         shape_(work.prologue.shape),
         norm_scale_(static_cast<const normalization_node&>(*work.heavy).epsilon),

@@ -228,7 +228,7 @@ void pool_piece(resampling_piece& piece) {
 }
 
 template <class T, resampler Method>
-void run_pooling(pass& work) {
+void run_pooling(fusion& work) {
   if (has_long_window(work)) return long_window_kernel<T, Method>::run(work);
   run_in_pieces(work, &pool_piece<T, Method>);
 }

@@ -9,7 +9,7 @@ namespace weft::detail::cpu {
 inline namespace WEFT_ISA {
 
 template <class W>
-void run_product(pass& work) {
+void run_product(fusion& work) {
   product_geometry size = arrange_product(work);
   // Vectors run along n, so a tall and very narrow product is done as its transpose.
   if (size.n < size.m && size.n <= ceil_div(lanes<W>, 4)) transpose_product(work, size);

@@ -10,7 +10,7 @@ inline namespace WEFT_ISA {
 template <class W, bool Largest>
 class ranking_kernel {
  public:
-  static void run(pass& work) { ranking_kernel(work).rank(); }
+  static void run(fusion& work) { ranking_kernel(work).rank(); }
 
  private:
   // An index as wide as a value, so that the two share their masks.
@@ -21,7 +21,7 @@ class ranking_kernel {
     index_t index;
   };
 
-  explicit ranking_kernel(pass& work)
+  explicit ranking_kernel(fusion& work)
       : size_(arrange_sweep(work)),
         shape_(work.prologue.shape),
         count_(work.epilogue.shape[-1]),

@@ -17,7 +17,7 @@ inline namespace WEFT_ISA {
 template <class W, reducer How>
 class reduction_kernel {
  public:
-  static void run(pass& work) { reduction_kernel(work).reduce(); }
+  static void run(fusion& work) { reduction_kernel(work).reduce(); }
 
  private:
   using fold = folding<W, How>;
@@ -26,7 +26,7 @@ class reduction_kernel {
   static constexpr bool may_finish =
       floating<W> && (How == reducer::sum || How == reducer::sum_square);
 
-  explicit reduction_kernel(pass& work)
+  explicit reduction_kernel(fusion& work)
       : size_(arrange_sweep(work)),
         shape_(work.prologue.shape),
         last_(rank_of(shape_) - 1),

@@ -14,7 +14,7 @@ inline namespace WEFT_ISA {
 template <class T, resampler Method>
 class resampling_kernel {
  public:
-  static void run(pass& work) { run_in_pieces(work, &run_piece); }
+  static void run(fusion& work) { run_in_pieces(work, &run_piece); }
 
   static void run_piece(resampling_piece& piece) {
     resampling_frame frame(piece, mover_of<W>, dtype_of<T>);

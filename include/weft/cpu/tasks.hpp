@@ -5,7 +5,7 @@
 
 #include <weft/cpu/backend.hpp>
 #include <weft/cpu/thread_pool.hpp>
-#include <weft/plan/variants.hpp>
+#include <weft/runtime/variants.hpp>
 
 namespace weft::detail::cpu {
 

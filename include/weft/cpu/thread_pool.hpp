@@ -12,7 +12,7 @@
 
 #include <weft/cpu/floating_mode.hpp>
 #include <weft/cpu/machine.hpp>
-#include <weft/plan/bookkeeping.hpp>
+#include <weft/runtime/bookkeeping.hpp>
 
 namespace weft {
 namespace detail::cpu {

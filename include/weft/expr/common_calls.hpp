@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <weft/expr/forms_of.hpp>
-#include <weft/plan/device.hpp>
+#include <weft/runtime/device.hpp>
 
 namespace weft::detail {
 

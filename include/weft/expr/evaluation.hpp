@@ -1,8 +1,8 @@
 // Turns an expression into a plan node, or into values. Nothing here is a template.
 #pragma once
 
+#include <weft/compiler/transfer.hpp>
 #include <weft/cpu/short_cut.hpp>
-#include <weft/plan/transfer.hpp>
 
 namespace weft::detail {
 

@@ -107,7 +107,7 @@ struct conversion_form : branch_form<true, Argument> {
 };
 
 template <class W>
-void run_elementwise_as(pass& work) {
+void run_elementwise_as(fusion& work) {
   cpu::run_elementwise(work, cpu::mover_of<W>);
 }
 

@@ -1,5 +1,5 @@
 // The elementwise operations, each with its xsimd form and its OpenCL spelling. All arguments and
-// the result have one working type. plan/formula.hpp explains the $ signs.
+// the result have one working type. graph/formula.hpp explains the $ signs.
 #pragma once
 
 #include <weft/cpu/maths.hpp>

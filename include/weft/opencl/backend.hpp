@@ -15,7 +15,7 @@ class queue_backend : public device {
  public:
   using device::device;
 
-  void run(pass& work) override {
+  void run(fusion& work) override {
     check_not_forked("eval");
     const signature pass(*this, work);
     const ref<replay_table> replays = replays_for(*this, work);
@@ -26,7 +26,7 @@ class queue_backend : public device {
     if (is_worth_logging) replays->remember(pass, std::move(log));
   }
 
-  std::string describe(pass& work) override {
+  std::string describe(fusion& work) override {
     launcher on(*this, launcher::purpose::describe);
     dispatch(on, work);
     return on.description();
@@ -34,11 +34,11 @@ class queue_backend : public device {
 
  private:
   // Starts again whenever the device has lowered its limit on groups.
-  void run_afresh(const pass& work, launch_log* log) {
+  void run_afresh(const fusion& work, launch_log* log) {
     for (;; log = nullptr) {
       const index_t largest_group = group_size(limits.group_size);
       try {
-        pass arranged = work;
+        fusion arranged = work;
         launcher on(*this, launcher::purpose::run);
         on.log = log;
         return dispatch(on, arranged);
@@ -49,7 +49,7 @@ class queue_backend : public device {
     }
   }
 
-  static void dispatch(launcher& on, pass& work) {
+  static void dispatch(launcher& on, fusion& work) {
     switch (work.kind()) {
       case node_kind::product:
       case node_kind::convolution: return run_gemm(on, work);

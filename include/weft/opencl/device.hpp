@@ -9,7 +9,7 @@
 #include <weft/opencl/fork.hpp>
 #include <weft/opencl/program_cache.hpp>
 #include <weft/opencl/staging.hpp>
-#include <weft/plan/variants.hpp>
+#include <weft/runtime/variants.hpp>
 
 namespace weft::detail::opencl {
 

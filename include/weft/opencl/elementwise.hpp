@@ -1,9 +1,9 @@
 // Passes without a heavy operation.
 #pragma once
 
+#include <weft/graph/joint_axes.hpp>
 #include <weft/opencl/kernel_call.hpp>
 #include <weft/opencl/work_items.hpp>
-#include <weft/plan/joint_axes.hpp>
 
 namespace weft::detail::opencl {
 
@@ -46,7 +46,7 @@ inline index_t rounds_for(const fused_work& work, lanes visit) {
   return bytes >= 16 ? 1 : bytes >= 8 ? 2 : 4;
 }
 
-inline void run_elementwise(launcher& on, pass& whole) {
+inline void run_elementwise(launcher& on, fusion& whole) {
   arrange_elementwise(whole);
   fused_work& work = whole.epilogue;
   const int last = work.rank() - 1;

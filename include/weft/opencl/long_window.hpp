@@ -1,8 +1,8 @@
 // Pooling with a long window: arranges the work for kernels/long_window.cl.
 #pragma once
 
+#include <weft/graph/resampling.hpp>
 #include <weft/opencl/kernel_call.hpp>
-#include <weft/plan/resampling.hpp>
 
 namespace weft::detail::opencl {
 
@@ -10,7 +10,7 @@ inline constexpr const char* long_window_text =
 #include <weft/opencl/kernels/long_window.cl>
     ;
 
-inline void run_long_window(launcher& on, pass& work) {
+inline void run_long_window(launcher& on, fusion& work) {
   const loop_filters filters = arrange_resampling(work);
   const int axis = filtered_axis_of(filters);
   const axis_filter& filter = *filters[to_size(axis)];

@@ -9,7 +9,7 @@ inline constexpr const char* normalize_text =
 #include <weft/opencl/kernels/normalize.cl>
     ;
 
-inline void run_normalization(launcher& on, pass& work) {
+inline void run_normalization(launcher& on, fusion& work) {
   const auto& node = static_cast<const normalization_node&>(*work.heavy);
   const sweep_geometry lines = arrange_sweep(work);
   const dtype type = result_type(work.prologue);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <weft/opencl/backend.hpp>
-#include <weft/plan/device.hpp>
+#include <weft/runtime/device.hpp>
 
 namespace weft::detail::opencl {
 

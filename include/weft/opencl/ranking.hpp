@@ -19,7 +19,7 @@ inline constexpr const char* merge_runs_text =
 
 class ranking {
  public:
-  ranking(launcher& on, pass& work)
+  ranking(launcher& on, fusion& work)
       : on_(on),
         work_(work),
         node_(static_cast<const ranking_node&>(*work.heavy)),
@@ -105,14 +105,14 @@ class ranking {
   }
 
   launcher& on_;
-  const pass& work_;
+  const fusion& work_;
   const ranking_node& node_;
   sweep_geometry lines_;
   dtype type_;
   std::optional<candidates> held_;  // empty while the input itself is read
 };
 
-inline void run_ranking(launcher& on, pass& work) {
+inline void run_ranking(launcher& on, fusion& work) {
   ranking(on, work).run();
 }
 

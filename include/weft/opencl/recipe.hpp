@@ -3,8 +3,8 @@
 // the program cache. Names are string literals, compared by address.
 #pragma once
 
+#include <weft/graph/fusion.hpp>
 #include <weft/opencl/api.hpp>
-#include <weft/plan/pass.hpp>
 
 namespace weft::detail::opencl {
 

@@ -72,7 +72,7 @@ inline void reduce_scaled(launcher& on, const fused_work& input, const fused_wor
   reduce_scaled(on, totals.reader, &their_classes.reader, output, lines, node);
 }
 
-inline void run_reduction(launcher& on, pass& work) {
+inline void run_reduction(launcher& on, fusion& work) {
   const sweep_geometry lines = arrange_sweep(work);
   const auto& node = static_cast<const reduction_node&>(*work.heavy);
   if (node.finish == finisher::none) {

@@ -100,7 +100,7 @@ class replay_table : public counted {
 
 // A launch is kept with the packed weights or tap tables that it reads, or else with its program,
 // and goes when they do.
-inline ref<replay_table> replays_for(const device& dev, const pass& work) {
+inline ref<replay_table> replays_for(const device& dev, const fusion& work) {
   const auto kept_in = [](const cache& home, int slot_bits) {
     return home.shortcut<replay_table>([&] { return make_ref<replay_table>(slot_bits); });
   };

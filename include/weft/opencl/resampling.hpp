@@ -1,11 +1,11 @@
 // Resizing, pooling and padding: arranges the work for kernels/resample.cl.
 #pragma once
 
+#include <weft/graph/filters/resampling_pieces.hpp>
 #include <weft/opencl/kernel_call.hpp>
 #include <weft/opencl/long_window.hpp>
 #include <weft/opencl/tap_buffer.hpp>
 #include <weft/opencl/work_items.hpp>
-#include <weft/plan/resampling_pieces.hpp>
 
 namespace weft::detail::opencl {
 
@@ -261,7 +261,7 @@ inline void resample(launcher& on, fused_work& input, fused_work& output,
   resample(on, reader, output, geometry, node);
 }
 
-inline void run_resampling(launcher& on, pass& work) {
+inline void run_resampling(launcher& on, fusion& work) {
   if (has_long_window(work)) return run_long_window(on, work);
   // Enough to be worth a launch and a new buffer.
   constexpr index_t piece_taps = index_t{1} << 16;

@@ -1,8 +1,8 @@
 // What kernels/scaled_sum.cl needs from the host.
 #pragma once
 
+#include <weft/graph/sum_scaling.hpp>
 #include <weft/opencl/sweep.hpp>
-#include <weft/plan/sum_scaling.hpp>
 
 namespace weft::detail::opencl {
 

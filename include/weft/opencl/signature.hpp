@@ -3,16 +3,16 @@
 
 #include <cstring>
 
+#include <weft/graph/convolution.hpp>
+#include <weft/graph/reduction.hpp>
+#include <weft/graph/resampling.hpp>
 #include <weft/opencl/device.hpp>
-#include <weft/plan/convolution.hpp>
-#include <weft/plan/reduction.hpp>
-#include <weft/plan/resampling.hpp>
 
 namespace weft::detail::opencl {
 
 class signature {
  public:
-  signature(const device& dev, const pass& work)
+  signature(const device& dev, const fusion& work)
       : written_(work.destination().memory->address_space()) {
     add(dev.serial, forced_variant(), level_cap(), dev.group_size(max_elements));
     add_fused(work.epilogue);
@@ -98,7 +98,7 @@ class signature {
     }
   }
 
-  void add_operation(const pass& work) {
+  void add_operation(const fusion& work) {
     const heavy_node& heavy = *work.heavy;
     add(heavy.kind, heavy.type);
     if (heavy.has_factors()) {

@@ -4,9 +4,9 @@
 // Only shapes and strides decide, never an offset, so a sum's bits do not depend on alignment.
 #pragma once
 
+#include <weft/graph/reduction.hpp>
 #include <weft/opencl/kernel_call.hpp>
 #include <weft/opencl/work_items.hpp>
-#include <weft/plan/reduction.hpp>
 
 namespace weft::detail::opencl {
 

@@ -7,8 +7,8 @@
 // i + taps - 1 are a window: the taps of all the outputs from pair i's first to pair i + 1's.
 #pragma once
 
+#include <weft/graph/filters/tap_table.hpp>
 #include <weft/opencl/device.hpp>
-#include <weft/plan/tap_table.hpp>
 
 namespace weft::detail::opencl {
 

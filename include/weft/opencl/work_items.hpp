@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <bit>
 
-#include <weft/plan/pass.hpp>
+#include <weft/graph/fusion.hpp>
 
 namespace weft::detail::opencl {
 

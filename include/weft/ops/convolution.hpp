@@ -119,7 +119,7 @@ inline std::array<convolution_axis, spatial_rank> convolution_axes(
 }
 
 [[gnu::noinline]] inline node_ref make_convolution(const convolution_request& request, node_ref x,
-                                                   node_ref w, cpu_kernel kernel) {
+                                                   node_ref w, host_function kernel) {
   const char* const operation = request.operation;
   check_same_device(operation, *x->home, *w->home);
   if (x->where.rank() < 3 || x->where.rank() > 2 + spatial_rank) {

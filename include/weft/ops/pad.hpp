@@ -59,7 +59,7 @@ inline void check_padding(const ints& shape, const ints& before, const ints& aft
 
 [[gnu::noinline]] inline node_ref pad_by_repeating(node_ref input, dtype type, const ints& before,
                                                    const ints& after, border outside,
-                                                   cpu_kernel kernel) {
+                                                   host_function kernel) {
   const ints from = input->shape();
   for (int next = -rank_of(before); next < 0;) {
     resampling_attributes how{resampler::pick};

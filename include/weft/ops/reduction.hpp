@@ -11,7 +11,7 @@ namespace detail {
 [[gnu::noinline]] inline ref<reduction_node> make_reduction(const char* operation,
                                                             const node_ref& input, const ints& axes,
                                                             bool keeps_dims, reducer combine,
-                                                            dtype type, cpu_kernel kernel) {
+                                                            dtype type, host_function kernel) {
   const swept_axes swept(operation, axes, input->shape());
   if (combine == reducer::min || combine == reducer::max) {
     swept.check_not_empty(operation, axes, input->shape());

@@ -14,7 +14,7 @@ inline ints resampled_shape(ints shape, const resampling_attributes& how) {
 
 // One pass, or none without filters.
 inline node_ref make_resampling(const node_ref& input, dtype type, const resampling_attributes& how,
-                                cpu_kernel kernel) {
+                                host_function kernel) {
   if (how.count == 0) return input;
   const layout where =
       dense_layout(resampled_shape(input->shape(), how), memory_order(input->where));
@@ -52,7 +52,7 @@ inline bool fits_one_pass(const node& input, const resampling_attributes& how) {
 // A long scaling filter gives partial sums of a few dozen taps, which further passes add up as a
 // tree.
 inline node_ref filter_alone(node_ref input, dtype type, resampler method, axis_filter filter,
-                             cpu_kernel kernel) {
+                             host_function kernel) {
   constexpr index_t branches = 16;
   if (filter.kind == filter_kind::scaling && is_long(filter)) {
     const index_t fewest = ceil_div(most_taps(filter), 64);
@@ -74,7 +74,7 @@ inline node_ref filter_alone(node_ref input, dtype type, resampler method, axis_
 // As many passes as the filters need, the longest first. With several, a blend's type is floating.
 [[gnu::noinline]] inline node_ref resample_in_steps(const node_ref& input, dtype type,
                                                     const resampling_attributes& how,
-                                                    cpu_kernel kernel) {
+                                                    host_function kernel) {
   if (fits_one_pass(*input, how)) return make_resampling(input, type, how, kernel);
   const std::span<const axis_filter> filters = how.filters();
   const axis_filter& longest = *std::max_element(
@@ -93,7 +93,7 @@ using resampled_as = std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>;
 inline namespace WEFT_ISA {
 
 template <class T, resampler Method>
-constexpr cpu_kernel resampling_kernel_for() {
+constexpr host_function resampling_kernel_for() {
   return &cpu::resampling_kernel<resampled_as<T>, Method>::run;
 }
 

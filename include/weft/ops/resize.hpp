@@ -140,7 +140,8 @@ inline resampling_attributes checked_step(const char* operation, const ints& fro
 
 // Pillow goes across first, unless the picture loses rows, and over twice as many as columns.
 [[gnu::noinline]] inline node_ref scale_like_pillow(const char* operation, node_ref input,
-                                                    resampling_attributes how, cpu_kernel kernel) {
+                                                    resampling_attributes how,
+                                                    host_function kernel) {
   const auto lost = [&](std::size_t i) { return how.places[i].inputs - how.places[i].outputs; };
   if (how.count == 2 && lost(0) > 0 && lost(0) > 2 * lost(1))
     std::swap(how.places[0], how.places[1]);
@@ -181,8 +182,9 @@ lazy<value_of<X>> scale(const char* operation, const X& x, const ints& sizes,
   const node_ref input = to_node(x, operation);
   const resampling_attributes how =
       checked_scaling(operation, input->shape(), dtype_of<T>, sizes, factors, options);
-  cpu_kernel kernel = how.method == resampler::pick ? resampling_kernel_for<T, resampler::pick>()
-                                                    : resampling_kernel_for<T, resampler::blend>();
+  host_function kernel = how.method == resampler::pick
+                             ? resampling_kernel_for<T, resampler::pick>()
+                             : resampling_kernel_for<T, resampler::blend>();
   if constexpr (std::same_as<T, std::uint8_t>) {
     if (how.method == resampler::pillow) {
       return make_lazy<T>(

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weft/base/ints.hpp>
-#include <weft/plan/scaling_choices.hpp>
+#include <weft/graph/filters/scaling_choices.hpp>
 
 namespace weft {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weft/expr/tensor.hpp>
-#include <weft/plan/reduction.hpp>
+#include <weft/graph/reduction.hpp>
 
 namespace weft {
 namespace detail {

@@ -35,7 +35,7 @@ template <class W>
 class convolution_by_taps {
  public:
   // A depthwise layer counts as one group, in which each output channel has an input of its own.
-  convolution_by_taps(const pass& work, const convolution_geometry& geometry)
+  convolution_by_taps(const fusion& work, const convolution_geometry& geometry)
       : geometry_(geometry),
         input_(work.factors[0]),
         groups_(geometry.is_depthwise() ? 1 : geometry.groups),

@@ -16,7 +16,7 @@ class depthwise_convolution {
     return has_channels_last<W>(input) && geometry.groups >= lanes<W>;
   }
 
-  depthwise_convolution(const pass& work, const convolution_geometry& geometry)
+  depthwise_convolution(const fusion& work, const convolution_geometry& geometry)
       : geometry_(geometry),
         transposed_(geometry.transposed),
         input_(work.factors[0]),

@@ -12,7 +12,7 @@ inline namespace WEFT_ISA {
 template <class W>
 class direct_convolution {
  public:
-  direct_convolution(const pass& work, const convolution_geometry& geometry)
+  direct_convolution(const fusion& work, const convolution_geometry& geometry)
       : geometry_(geometry),
         input_(work.factors[0]),
         format_(format_for(geometry)),

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weft/cpu/tasks.hpp>
-#include <weft/plan/convolution.hpp>
+#include <weft/graph/convolution.hpp>
 
 namespace weft::detail::cpu {
 

@@ -37,7 +37,7 @@ class winograd_convolution {
            std::min(rows, columns) >= 6 && geometry.images * rows * columns >= 192;
   }
 
-  winograd_convolution(const pass& work, const convolution_geometry& geometry,
+  winograd_convolution(const fusion& work, const convolution_geometry& geometry,
                        const winograd_kernels<W>& kernels)
       : geometry_(geometry),
         kernels_(kernels),

@@ -4,7 +4,7 @@
 #include <weft/cpu/evaluator.hpp>
 #include <weft/cpu/gemm/blocking.hpp>
 #include <weft/cpu/gemm/micro_kernel.hpp>
-#include <weft/plan/product.hpp>
+#include <weft/graph/product.hpp>
 
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {
@@ -17,7 +17,7 @@ constexpr index_t staggered_pitch(index_t count) {
 
 class product_frame {
  public:
-  product_frame(pass& work, const product_geometry& arranged, const mover& own)
+  product_frame(fusion& work, const product_geometry& arranged, const mover& own)
       : size(arranged),
         a(work.factors[0]),
         b(work.factors[1]),

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <weft/cpu/simd.hpp>
-#include <weft/plan/reduction.hpp>
-#include <weft/plan/sum_scaling.hpp>
+#include <weft/graph/reduction.hpp>
+#include <weft/graph/sum_scaling.hpp>
 
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {

@@ -5,7 +5,7 @@
 
 #include <weft/cpu/convert.hpp>
 #include <weft/cpu/shuffle.hpp>
-#include <weft/plan/reduction.hpp>
+#include <weft/graph/reduction.hpp>
 
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weft/cpu/evaluator.hpp>
-#include <weft/plan/reduction.hpp>
+#include <weft/graph/reduction.hpp>
 
 namespace weft::detail::cpu {
 

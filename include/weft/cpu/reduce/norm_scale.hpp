@@ -4,7 +4,7 @@
 
 #include <weft/cpu/reduce/underflow_watch.hpp>
 #include <weft/cpu/simd.hpp>
-#include <weft/plan/sum_scaling.hpp>
+#include <weft/graph/sum_scaling.hpp>
 
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {

@@ -84,7 +84,7 @@ void resample_in_fixed_point(resampling_piece& piece) {
 }
 
 template <resampler Method>
-void run_fixed_point(pass& work) {
+void run_fixed_point(fusion& work) {
   run_in_pieces(work, &resample_in_fixed_point<Method>);
 }
 

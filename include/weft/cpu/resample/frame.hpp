@@ -19,7 +19,7 @@ inline interval interior_of(const tap_table& table) {
 
 using piece_kernel = void (*)(resampling_piece&);
 
-inline void run_in_pieces(pass& work, piece_kernel kernel) {
+inline void run_in_pieces(fusion& work, piece_kernel kernel) {
   // A table that is used once should stay in the second-level cache.
   constexpr index_t piece_taps = 8192;
   for_each_piece(work, piece_taps, [kernel](resampling_piece& piece) {

@@ -16,7 +16,7 @@ inline namespace WEFT_ISA {
 template <class T, resampler Method>
 class long_window_kernel {
  public:
-  static void run(pass& work) {
+  static void run(fusion& work) {
     const loop_filters filters = arrange_resampling(work);
     const int axis = filtered_axis_of(filters);
     scratch_plan scratch;
@@ -45,7 +45,7 @@ class long_window_kernel {
     index_t channels;
   };
 
-  long_window_kernel(const pass& work, int axis, const axis_filter& filter, scratch_plan& scratch)
+  long_window_kernel(const fusion& work, int axis, const axis_filter& filter, scratch_plan& scratch)
       : filter_(filter),
         shape_(work.epilogue.shape),
         axis_(axis),

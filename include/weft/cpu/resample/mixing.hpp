@@ -6,7 +6,7 @@
 
 #include <weft/cpu/convert.hpp>
 #include <weft/cpu/line_writer.hpp>
-#include <weft/plan/axis_filter.hpp>
+#include <weft/graph/filters/axis_filter.hpp>
 
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {

@@ -1,7 +1,7 @@
 // Lists the input rows that one output row is mixed from.
 #pragma once
 
-#include <weft/plan/resampling_pieces.hpp>
+#include <weft/graph/filters/resampling_pieces.hpp>
 
 namespace weft::detail::cpu {
 

@@ -121,7 +121,7 @@ inline bool has_border(const window_set& windows) {
   return false;
 }
 
-inline void run_implicit_gemm(launcher& on, const means& with, const pass& work,
+inline void run_implicit_gemm(launcher& on, const means& with, const fusion& work,
                               const window_set& windows) {
   const convolution_geometry& geometry = windows.geometry;
   const operand& input = work.factors[0];
@@ -161,7 +161,7 @@ inline void run_implicit_gemm(launcher& on, const means& with, const pass& work,
   });
 }
 
-inline void run_direct(launcher& on, const pass& work, const window_set& windows) {
+inline void run_direct(launcher& on, const fusion& work, const window_set& windows) {
   const convolution_geometry& geometry = windows.geometry;
   const operand& input = work.factors[0];
   const auto& [z, y, x] = windows.positions;
@@ -185,7 +185,7 @@ inline void run_direct(launcher& on, const pass& work, const window_set& windows
   launch_items(on, call, product(items));
 }
 
-inline void run_by_taps(launcher& on, const pass& work, const convolution_geometry& geometry) {
+inline void run_by_taps(launcher& on, const fusion& work, const convolution_geometry& geometry) {
   const operand& input = work.factors[0];
   const ints& outputs = work.epilogue.shape;
   const dtype real = working_type(work.heavy->type);
@@ -220,7 +220,7 @@ inline bool prefers_direct(const window_set& windows) {
   return is_thin && terms <= std::max<index_t>(256, windows.rows() * geometry.groups / 16);
 }
 
-inline void run_convolution(launcher& on, const means& with, pass& work) {
+inline void run_convolution(launcher& on, const means& with, fusion& work) {
   constexpr double most_phases_per_tap = 64;
   convolution_geometry geometry = arrange_convolution(work);
   if (geometry.phases_per_tap() > most_phases_per_tap) return run_by_taps(on, work, geometry);

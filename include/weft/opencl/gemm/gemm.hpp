@@ -7,7 +7,7 @@
 namespace weft::detail::opencl {
 namespace gemm {
 
-inline means means_for(device& dev, const pass& work) {
+inline means means_for(device& dev, const fusion& work) {
   const bool multiplies_halves = work.factors[0].type == dtype::f16 &&
                                  work.factors[1].type == dtype::f16 &&
                                  working_type(work.heavy->type) == dtype::f32;
@@ -17,7 +17,7 @@ inline means means_for(device& dev, const pass& work) {
 
 }  // namespace gemm
 
-inline void run_gemm(launcher& on, pass& work) {
+inline void run_gemm(launcher& on, fusion& work) {
   const gemm::means with = gemm::means_for(on.dev, work);
   if (work.kind() == node_kind::product) return gemm::run_product(on, with, work);
   gemm::run_convolution(on, with, work);

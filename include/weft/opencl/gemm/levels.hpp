@@ -46,7 +46,7 @@ class trial_product {
     std::vector<float> sums(to_size(m * n), -0.5F);
     dev.upload(d->buffer(), 0, sums.data(), m * n * bytes_of<float>);
 
-    pass work;
+    fusion work;
     work.factors = {operand{a.get(), dtype::f16, 0, {k, 1}},
                     operand{b.get(), dtype::f16, 0, {n, 1}}};
     work.epilogue = storing({d.get(), dtype::f32, 0, {n, 1}}, {m, n});

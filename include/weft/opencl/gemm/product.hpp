@@ -1,14 +1,14 @@
 // A batched matrix product as a problem for the core.
 #pragma once
 
+#include <weft/graph/product.hpp>
 #include <weft/opencl/gemm/core.hpp>
 #include <weft/opencl/gemm/realign.hpp>
-#include <weft/plan/product.hpp>
 
 namespace weft::detail::opencl::gemm {
 
 // `depth_axis` is -1 for a and -2 for b.
-inline ints factor_shape(const pass& work, const product_geometry& geometry, int depth_axis) {
+inline ints factor_shape(const fusion& work, const product_geometry& geometry, int depth_axis) {
   ints shape = work.epilogue.shape;
   shape[depth_axis] = std::max<index_t>(geometry.k, 1);
   return shape;
@@ -29,7 +29,7 @@ inline factor matrix_factor(const means& with, const operand& of, const ints& sh
           access_to(with, of, shape[chunk_axis], of.strides[chunk_axis], other_steps)};
 }
 
-inline problem product_problem(const means& with, const pass& work,
+inline problem product_problem(const means& with, const fusion& work,
                                const product_geometry& geometry, dtype real) {
   const fused_work& epilogue = work.epilogue;
   const bool stores_fours =
@@ -47,7 +47,7 @@ inline problem product_problem(const means& with, const pass& work,
           .adjacent_columns = max_elements};
 }
 
-inline void launch_product(launcher& on, const pass& work, const problem& sums,
+inline void launch_product(launcher& on, const fusion& work, const problem& sums,
                            const schedule& plan) {
   const int rank = work.epilogue.rank();
   const operand& a = work.factors[0];
@@ -62,7 +62,7 @@ inline void launch_product(launcher& on, const pass& work, const problem& sums,
   });
 }
 
-inline void run_product(launcher& on, const means& with, pass& work) {
+inline void run_product(launcher& on, const means& with, fusion& work) {
   product_geometry geometry = arrange_product(work);
   // Tiles are made for results whose rows are dense, and there is one for a lone row.
   const ints& strides = work.destination().strides;

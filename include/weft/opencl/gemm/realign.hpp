@@ -30,7 +30,7 @@ inline ref<storage> realign(launcher& on, operand& of, ints shape, const factor&
   const auto make = [&] {
     ref<storage> memory = on.scratch(bytes);
     copy.memory = memory.get();
-    pass work;
+    fusion work;
     work.epilogue = {shape, {copy, of}, {}, {value_source::origin::operand, 1}};
     run_elementwise(on, work);
     return memory;

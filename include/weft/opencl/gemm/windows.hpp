@@ -2,8 +2,8 @@
 // share is passed as arguments, and what differs is in a table on the device.
 #pragma once
 
+#include <weft/graph/convolution.hpp>
 #include <weft/opencl/gemm/problem.hpp>
-#include <weft/plan/convolution.hpp>
 
 namespace weft::detail::opencl::gemm {
 
@@ -19,7 +19,7 @@ struct window_entry {
 class window_set {
  public:
   // Input channels are padded to a multiple of `chunk`.
-  window_set(const pass& work, const convolution_geometry& of, int chunk)
+  window_set(const fusion& work, const convolution_geometry& of, int chunk)
       : geometry(of),
         padded_inputs(round_up(of.inputs_per_group, chunk)),
         is_channels_last(has_channels_last(work)) {
@@ -99,7 +99,7 @@ class window_set {
     cl_mem buffer;
   };
 
-  static bool has_channels_last(const pass& work) {
+  static bool has_channels_last(const fusion& work) {
     const ints& shape = work.epilogue.shape;
     const ints& strides = work.destination().strides;
     for (int axis = 2; axis < rank_of(shape); ++axis) {

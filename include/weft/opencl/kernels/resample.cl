@@ -6,7 +6,7 @@ R"CL(
 // once. The lanes are channels that share their taps (LOAD_LANES == LANES), or gather one by one.
 // With IS_CONSECUTIVE an output's taps are neighbours, and only the first one's index is read.
 // With MERGES_CHANNELS the output's last axis counts both pixels and channels, and so does the
-// input's if PIXEL_STEP is above 1. plan/fixed_point_taps.hpp has Pillow's and OpenCV's roundings.
+// input's if PIXEL_STEP is above 1. graph/filters/fixed_point_taps.hpp has Pillow's and OpenCV's roundings.
 
 #define LAST (store_rank - 1)
 #define GATHERS (LANES / LOAD_LANES)

@@ -1,5 +1,5 @@
 R"CL(
-// For means and norms, whose sums must not leave the range. plan/sum_scaling.hpp has the constants.
+// For means and norms, whose sums must not leave the range. graph/sum_scaling.hpp has the constants.
 // A team sums its lines as they are. In the rare case that a total is out of range, the first
 // member sums again alone, scaled, so that ordinary lines meet no further barrier.
 

@@ -1,5 +1,5 @@
 R"CL(
-// A window of a convolution, as windows.hpp lays it out. plan/convolution.hpp has the meaning.
+// A window of a convolution, as windows.hpp lays it out. graph/convolution.hpp has the meaning.
 // Arrays are over z, y and x. Those before FIRST_AXIS are of one element, and are skipped.
 
 typedef struct {

@@ -9,7 +9,7 @@
 
 #include <numeric>
 
-#include <weft/plan/joint_axes.hpp>
+#include <weft/graph/joint_axes.hpp>
 
 namespace weft::detail {
 
@@ -176,7 +176,7 @@ inline list<window> windows_of(const convolution_geometry& layer, bool widen) {
   return windows;
 }
 
-inline convolution_geometry arrange_convolution(pass& work) {
+inline convolution_geometry arrange_convolution(fusion& work) {
   const auto& node = static_cast<const convolution_node&>(*work.heavy);
   const ints& input_shape = node.inputs[0]->shape();
   convolution_geometry geometry{node.transposed,

@@ -10,12 +10,12 @@
 
 #include <weft/base/ref.hpp>
 #include <weft/base/tally.hpp>
-#include <weft/plan/buffer_pool.hpp>
-#include <weft/plan/cache.hpp>
+#include <weft/runtime/buffer_pool.hpp>
+#include <weft/runtime/cache.hpp>
 
 namespace weft::detail {
 
-struct pass;
+struct fusion;
 
 class backend : public counted, public buffer_source {
  public:
@@ -32,10 +32,10 @@ class backend : public counted, public buffer_source {
       : about(std::move(described)), pool(*this, about.largest_buffer, about.most_idle_bytes) {}
 
   // Starts the pass, whose result has at least one element. It may rearrange the pass's axes.
-  virtual void run(pass& work) = 0;
+  virtual void run(fusion& work) = 0;
   // What `run` would do: the kernels' names on the first line, then any generated source.
   // Temporaries and the destination have no buffers yet, and nothing is allocated or launched.
-  virtual std::string describe(pass& work) = 0;
+  virtual std::string describe(fusion& work) = 0;
   virtual void sync() = 0;
 
   // Frees all that is kept for reuse. Caches go first, since their buffers return to the pool.

@@ -1,8 +1,8 @@
 // Separable filters: resize, rescale, pooling, and padding that repeats elements.
 #pragma once
 
-#include <weft/plan/filter_tables.hpp>
-#include <weft/plan/joint_axes.hpp>
+#include <weft/graph/filters/filter_tables.hpp>
+#include <weft/graph/joint_axes.hpp>
 
 namespace weft::detail {
 
@@ -12,12 +12,12 @@ struct resampling_node : heavy_node {
   resampling_attributes attributes;
 };
 
-inline const resampling_attributes& resampling_of(const pass& work) {
+inline const resampling_attributes& resampling_of(const fusion& work) {
   return static_cast<const resampling_node&>(*work.heavy).attributes;
 }
 
 // Then that is the pass's only filter.
-inline bool has_long_window(const pass& work) {
+inline bool has_long_window(const fusion& work) {
   const axis_filter& first = resampling_of(work).filters()[0];
   return first.kind == filter_kind::pooling && is_long(first);
 }
@@ -45,7 +45,7 @@ inline ints resampling_order(const fused_work& input, const resampling_attribute
 using loop_filters = std::array<const axis_filter*, max_loop_rank>;
 
 // Leaves prologue and epilogue with the same axes, with runs of unfiltered ones merged.
-inline loop_filters arrange_resampling(pass& work) {
+inline loop_filters arrange_resampling(fusion& work) {
   const resampling_attributes& how = resampling_of(work);
   fused_work& input = work.prologue;
   const ints order = resampling_order(input, how);

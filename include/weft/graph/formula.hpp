@@ -8,8 +8,8 @@
 
 namespace weft::detail {
 
-struct pass;
-using cpu_kernel = void (*)(pass&);
+struct fusion;
+using host_function = void (*)(fusion&);
 
 namespace cpu {
 struct compiled_formula;
@@ -45,7 +45,7 @@ struct formula {
   // No division or maths function, so that computing a value several times is no loss.
   bool is_cheap;
   // Runs a pass that has no heavy operation.
-  cpu_kernel run_on_cpu;
+  host_function host_kernel;
   const cpu::compiled_formula* cpu;
 
   dtype result_type() const { return working_type(instructions.back().type); }

@@ -2,8 +2,8 @@
 // one weight that differs in its last bit changes some pixel.
 #pragma once
 
-#include <weft/plan/source_positions.hpp>
-#include <weft/plan/tap_table.hpp>
+#include <weft/graph/filters/source_positions.hpp>
+#include <weft/graph/filters/tap_table.hpp>
 
 namespace weft::detail {
 

@@ -1,7 +1,7 @@
 // Reorders and merges the axes of a loop, in all its operands at once.
 #pragma once
 
-#include <weft/plan/pass.hpp>
+#include <weft/graph/fusion.hpp>
 
 namespace weft::detail {
 
@@ -98,7 +98,7 @@ inline const operand& main_operand(const fused_work& work) {
 
 // Leaves an elementwise pass with as few axes as it can have, at least one, in the destination's
 // memory order.
-inline void arrange_elementwise(pass& work) {
+inline void arrange_elementwise(fusion& work) {
   joint_axes axes(work.epilogue);
   axes.permute(memory_order(work.epilogue.shape, work.destination().strides));
   axes.merge_to_some(0, work.epilogue.rank());

@@ -3,8 +3,8 @@
 
 #include <weft/base/dtype.hpp>
 #include <weft/base/views.hpp>
-#include <weft/plan/formula.hpp>
-#include <weft/plan/storage.hpp>
+#include <weft/graph/formula.hpp>
+#include <weft/runtime/storage.hpp>
 
 namespace weft::detail {
 
@@ -74,8 +74,9 @@ struct concat_node : node {
 
 // Computes in working_type(type), and hands its values to the epilogue in that type.
 struct heavy_node : node {
-  heavy_node(node_kind what, dtype element, const layout& placed, node_ref input, cpu_kernel kernel)
-      : node(what, element, placed, *input->home), run_on_cpu(kernel) {
+  heavy_node(node_kind what, dtype element, const layout& placed, node_ref input,
+             host_function kernel)
+      : node(what, element, placed, *input->home), host_kernel(kernel) {
     inputs.reserve(2);
     inputs.push_back(std::move(input));
   }
@@ -83,7 +84,7 @@ struct heavy_node : node {
   // Whether it reads its inputs from memory directly, with no prologue.
   bool has_factors() const { return kind == node_kind::product || kind == node_kind::convolution; }
 
-  cpu_kernel run_on_cpu;
+  host_function host_kernel;
 };
 
 // The type of a temporary that holds an expression of this type.

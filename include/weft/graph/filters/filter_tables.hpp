@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include <weft/plan/fixed_point_taps.hpp>
-#include <weft/plan/scaling_taps.hpp>
+#include <weft/graph/filters/fixed_point_taps.hpp>
+#include <weft/graph/filters/scaling_taps.hpp>
 
 namespace weft::detail {
 

@@ -1,7 +1,7 @@
 // The geometry of a matrix product.
 #pragma once
 
-#include <weft/plan/joint_axes.hpp>
+#include <weft/graph/joint_axes.hpp>
 
 namespace weft::detail {
 
@@ -15,7 +15,7 @@ struct product_geometry {
   index_t k;  // may be 0
 };
 
-inline product_geometry arrange_product(pass& work) {
+inline product_geometry arrange_product(fusion& work) {
   layout a{work.heavy->inputs[0]->shape(), work.factors[0].strides};
   layout b{work.heavy->inputs[1]->shape(), work.factors[1].strides};
   ints& shape = work.epilogue.shape;
@@ -50,7 +50,7 @@ inline product_geometry arrange_product(pass& work) {
 }
 
 // Turns an arranged d = a b into its transpose.
-inline void transpose_product(pass& work, product_geometry& geometry) {
+inline void transpose_product(fusion& work, product_geometry& geometry) {
   ints order = all_axes(work.epilogue.rank());
   std::swap(order[-1], order[-2]);
   joint_axes(work.epilogue)

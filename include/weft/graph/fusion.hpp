@@ -3,7 +3,7 @@
 //   operands -> prologue -> heavy operation -> epilogue -> destination
 #pragma once
 
-#include <weft/plan/node.hpp>
+#include <weft/graph/node.hpp>
 
 namespace weft::detail {
 
@@ -51,10 +51,10 @@ struct fused_work {
   int rank() const { return rank_of(shape); }
 };
 
-struct pass {
+struct fusion {
   // Null in an elementwise pass.
   const heavy_node* heavy = nullptr;
-  cpu_kernel run_on_cpu = nullptr;
+  host_function host_kernel = nullptr;
   // Products and convolutions read memory directly, with the shapes of the node's inputs.
   std::array<operand, 2> factors;
   // Every other heavy operation reads the result of this, which has its input's shape.

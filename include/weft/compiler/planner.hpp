@@ -7,12 +7,12 @@
 
 #include <algorithm>
 
-#include <weft/plan/pass.hpp>
+#include <weft/graph/fusion.hpp>
 
 namespace weft::detail {
 
 struct planned_pass {
-  pass work;
+  fusion work;
   // False once a concat has taken over its destination.
   bool is_needed = true;
   // Requests not yet answered, in the epilogue and the prologue.
@@ -47,7 +47,7 @@ class planner {
   struct request {
     const node* wanted;
     const node* seen_as;  // `wanted`, or a view of it
-    index_t pass;
+    index_t fusion;
     side part;
     int stage;  // or result_slot
     int input;
@@ -65,7 +65,7 @@ class planner {
   }
 
   fused_work& work_of(const request& asked) {
-    pass& work = passes_[asked.pass].work;
+    fusion& work = passes_[asked.pass].work;
     return asked.part == side::prologue ? work.prologue : work.epilogue;
   }
 
@@ -80,7 +80,7 @@ class planner {
   }
 
   void request_copy(index_t into, const node& source, const formula& copy) {
-    passes_[into].work.run_on_cpu = copy.run_on_cpu;
+    passes_[into].work.host_kernel = copy.host_kernel;
     ask({&source, &source, into, side::epilogue, result_slot, 0, &copy});
   }
 
@@ -185,7 +185,7 @@ class planner {
   // Points the readers at new memory, and leaves the pass that fills it as the only reader.
   void give_temporary(const node& current) {
     auto memory = make_ref<storage>(*current.home, current.where.size() * size_of(current.type));
-    index_t last_reader = readers_[0].pass;
+    index_t last_reader = readers_[0].fusion;
     for (const request& asked : readers_) {
       bind(asked, *memory);
       last_reader = std::min(last_reader, asked.pass);
@@ -198,8 +198,8 @@ class planner {
 
   void fuse_map(const map_node& map) {
     const request first = readers_[0];
-    pass& whole = passes_[first.pass].work;
-    if (whole.run_on_cpu == nullptr) whole.run_on_cpu = map.code->run_on_cpu;
+    fusion& whole = passes_[first.pass].work;
+    if (whole.host_kernel == nullptr) whole.host_kernel = map.code->host_kernel;
     if (map.code->is_copy()) {
       for (request asked : readers_) {
         asked.wanted = asked.seen_as = map.inputs[0].get();
@@ -232,11 +232,11 @@ class planner {
   }
 
   void fuse_heavy(const heavy_node& heavy) {
-    const index_t index = readers_[0].pass;
+    const index_t index = readers_[0].fusion;
     for (const request& asked : readers_) slot_of(asked) = {value_source::origin::heavy, 0};
-    pass& work = passes_[index].work;
+    fusion& work = passes_[index].work;
     work.heavy = &heavy;
-    work.run_on_cpu = heavy.run_on_cpu;
+    work.host_kernel = heavy.host_kernel;
     const bool has_factors = heavy.has_factors();
     if (!has_factors) work.prologue.shape = heavy.inputs[0]->shape();
     for (int i = 0; i < heavy.inputs.size(); ++i) {

@@ -6,7 +6,7 @@
 #include <span>
 
 #include <weft/base/arithmetic.hpp>
-#include <weft/plan/scaling_choices.hpp>
+#include <weft/graph/filters/scaling_choices.hpp>
 
 namespace weft::detail {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include <weft/plan/axis_filter.hpp>
-#include <weft/plan/cache.hpp>
-#include <weft/plan/node.hpp>
+#include <weft/graph/filters/axis_filter.hpp>
+#include <weft/graph/node.hpp>
+#include <weft/runtime/cache.hpp>
 
 namespace weft::detail {
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-#include <weft/plan/axis_filter.hpp>
+#include <weft/graph/filters/axis_filter.hpp>
 
 namespace weft::detail {
 

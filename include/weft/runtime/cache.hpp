@@ -5,8 +5,8 @@
 #include <list>
 
 #include <weft/base/ref.hpp>
-#include <weft/plan/bookkeeping.hpp>
-#include <weft/plan/cache_key.hpp>
+#include <weft/runtime/bookkeeping.hpp>
+#include <weft/runtime/cache_key.hpp>
 
 namespace weft::detail {
 

@@ -4,8 +4,8 @@
 #include <memory>
 
 #include <weft/base/dtype.hpp>
-#include <weft/plan/backend.hpp>
-#include <weft/plan/cache.hpp>
+#include <weft/runtime/backend.hpp>
+#include <weft/runtime/cache.hpp>
 
 namespace weft::detail {
 

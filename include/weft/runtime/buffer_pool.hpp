@@ -5,7 +5,7 @@
 #include <bit>
 
 #include <weft/base/list.hpp>
-#include <weft/plan/bookkeeping.hpp>
+#include <weft/runtime/bookkeeping.hpp>
 
 namespace weft::detail {
 

@@ -1,8 +1,8 @@
 // The filters of resize: what an output takes from the inputs around it.
 #pragma once
 
-#include <weft/plan/source_positions.hpp>
-#include <weft/plan/tap_table.hpp>
+#include <weft/graph/filters/source_positions.hpp>
+#include <weft/graph/filters/tap_table.hpp>
 
 namespace weft::detail {
 

@@ -1,7 +1,7 @@
 // The three operations that sweep along axes: reductions, normalisations and rankings.
 #pragma once
 
-#include <weft/plan/joint_axes.hpp>
+#include <weft/graph/joint_axes.hpp>
 
 namespace weft::detail {
 
@@ -71,7 +71,7 @@ struct sweep_geometry {
   operand values;
 };
 
-inline sweep_geometry arrange_sweep(pass& work) {
+inline sweep_geometry arrange_sweep(fusion& work) {
   const auto& node = static_cast<const sweep_node&>(*work.heavy);
   fused_work& input = work.prologue;
   fused_work& output = work.epilogue;

@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <string>
 
-#include <weft/plan/overlap.hpp>
-#include <weft/plan/planner.hpp>
+#include <weft/compiler/overlap.hpp>
+#include <weft/compiler/planner.hpp>
 
 namespace weft {
 
@@ -28,7 +28,7 @@ inline bool has_work(const planned_pass& planned) {
 }
 
 // For example "product [4, 8] [8, 2] -> float [4, 2], 1 fused formula".
-[[gnu::cold]] inline std::string summarize(const pass& work) {
+[[gnu::cold]] inline std::string summarize(const fusion& work) {
   constexpr std::array names{"product",   "convolution",   "resampling",
                              "reduction", "normalization", "ranking"};
   std::string text = "elementwise";
@@ -50,9 +50,9 @@ inline bool is_tracing() {
   return tracing;
 }
 
-[[gnu::cold]] inline void run_traced(backend& on, pass& work) {
+[[gnu::cold]] inline void run_traced(backend& on, fusion& work) {
   const std::string summary = summarize(work);
-  pass described = work;
+  fusion described = work;
   std::string kernels = on.describe(described);
   kernels.resize(std::min(kernels.size(), kernels.find('\n')));
   on.sync();
@@ -85,7 +85,7 @@ inline bool overwrites_its_operands(const list<planned_pass>& passes, const node
 
 inline void run_passes(list<planned_pass>& passes, backend& on) {
   for (index_t i = passes.size(); i-- > 0;) {
-    pass& work = passes[i].work;
+    fusion& work = passes[i].work;
     work.destination().memory->allocate();
     if (has_work(passes[i])) is_tracing() ? run_traced(on, work) : on.run(work);
     for (const ref<storage>& temporary : passes[i].last_reader_of) temporary->deallocate();
@@ -125,7 +125,7 @@ inline layout result_layout(const node& root) {
   list<planned_pass> passes = planner::plan(root, *result, copy);
   for (index_t i = passes.size(); i-- > 0;) {
     if (!has_work(passes[i])) continue;
-    pass& work = passes[i].work;
+    fusion& work = passes[i].work;
     if (work.destination().memory != result->memory.get()) {
       plan.temporary_bytes += product(work.epilogue.shape) * size_of(work.destination().type);
     }

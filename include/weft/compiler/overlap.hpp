@@ -1,7 +1,7 @@
 // Whether writing a destination could change what is still to be read.
 #pragma once
 
-#include <weft/plan/pass.hpp>
+#include <weft/graph/fusion.hpp>
 
 namespace weft::detail {
 
@@ -35,7 +35,8 @@ struct footprint {
 };
 
 // Reading element i to write element i is harmless if no other pass writes the destination.
-inline bool reads_what_is_written(const pass& work, const footprint& written, bool is_only_writer) {
+inline bool reads_what_is_written(const fusion& work, const footprint& written,
+                                  bool is_only_writer) {
   const operand& destination = work.destination();
   const ints& shape = work.epilogue.shape;
   for (const operand& read : std::span(work.epilogue.operands).subspan(1)) {

@@ -4,7 +4,7 @@
 // which become a further axis of the loop. Elsewhere each piece has a table that is used once.
 #pragma once
 
-#include <weft/plan/resampling.hpp>
+#include <weft/graph/resampling.hpp>
 
 namespace weft::detail {
 
@@ -26,7 +26,7 @@ template <class Visit>
 class resampling_cutter {
  public:
   // A table that is used once has about `piece_taps` taps.
-  static void run(pass& work, index_t piece_taps, const Visit& visit) {
+  static void run(fusion& work, index_t piece_taps, const Visit& visit) {
     const loop_filters filters = arrange_resampling(work);
     resampling_cutter cutter(resampling_of(work).method, piece_taps, visit);
     const int rank = work.prologue.rank();
@@ -144,7 +144,7 @@ class resampling_cutter {
 };
 
 template <class Visit>
-void for_each_piece(pass& work, index_t piece_taps, const Visit& visit) {
+void for_each_piece(fusion& work, index_t piece_taps, const Visit& visit) {
   resampling_cutter<Visit>::run(work, piece_taps, visit);
 }
 

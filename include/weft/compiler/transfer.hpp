@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weft/base/bool_byte.hpp>
-#include <weft/plan/evaluate.hpp>
+#include <weft/compiler/evaluate.hpp>
 
 namespace weft::detail {
 

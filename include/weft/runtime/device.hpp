@@ -5,7 +5,7 @@
 #include <string>
 
 #include <weft/base/isa.hpp>
-#include <weft/plan/backend.hpp>
+#include <weft/runtime/backend.hpp>
 
 namespace weft {
 
