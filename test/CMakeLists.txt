@@ -3,7 +3,7 @@ if(NOT TARGET weft::weft)
   set(WEFT_TEST_CORE_ONLY ON)
 endif()
 
-foreach(folder support reference property tensor ops system plugins misuse)
+foreach(folder support reference property tensor ops compiler system plugins misuse)
   add_subdirectory(${folder})
 endforeach()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -2,7 +2,9 @@
 // Handed tensors on an OpenCL device, the operations run there.
 #pragma once
 
+#include <weft/expr/compile.hpp>
 #include <weft/expr/create.hpp>
+#include <weft/expr/eval.hpp>
 #include <weft/expr/print.hpp>
 #include <weft/io/npy.hpp>
 #include <weft/ops/activation.hpp>

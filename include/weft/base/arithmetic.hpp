@@ -8,6 +8,9 @@ namespace weft::detail {
 
 using index_t = std::int64_t;
 
+// No position, slot or number.
+inline constexpr index_t none = -1;
+
 // These three take a positive divisor, and a dividend of either sign.
 constexpr index_t floor_div(index_t a, index_t b) {
   return a / b - (a % b < 0 ? 1 : 0);

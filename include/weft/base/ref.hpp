@@ -31,6 +31,7 @@ class counted {
     while (count > 0 && !references_.compare_exchange_weak(count, count + 1)) continue;
     return count > 0;
   }
+  bool is_unique() const { return references_.load(std::memory_order_acquire) == 1; }
   void release() const {
     if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) destroy();
   }
@@ -78,6 +79,11 @@ class ref {
 
   static ref of_new(T* object) {
     object->retain_first();
+    return adopting(object);
+  }
+
+  // Takes over a reference that was counted already.
+  static ref adopting(T* object) {
     ref made;
     made.object_ = object;
     return made;

@@ -3,9 +3,9 @@
 
 #include <weft/graph/fusion.hpp>
 
-namespace weft::detail {
+namespace weft::detail::compiler {
 
-// The bytes that an operand spans.
+// The bytes that some elements span.
 struct footprint {
   footprint(const storage& memory, dtype type, const ints& shape, const ints& strides,
             index_t offset)
@@ -19,13 +19,11 @@ struct footprint {
     last = base + range.last * size_of(type);
   }
 
-  footprint(const operand& of, const ints& shape)
-      : footprint(*of.memory, of.type, shape, of.strides, of.offset) {}
+  footprint(const operand& of, const ints& shape, const binding& slot)
+      : footprint(*slot.memory, of.type, shape, of.strides, slot.offset + of.offset) {}
 
-  bool meets(const operand& other, const ints& shape) const {
-    if (other.memory->address_space() != space) return false;
-    const footprint place(other, shape);
-    return first < place.last && place.first < last;
+  bool meets(const footprint& other) const {
+    return space == other.space && first < other.last && other.first < last;
   }
 
   const void* space;
@@ -34,28 +32,35 @@ struct footprint {
   index_t last = 0;
 };
 
-// Reading element i to write element i is harmless if no other pass writes the destination.
-inline bool reads_what_is_written(const fusion& work, const footprint& written,
-                                  bool is_only_writer) {
-  const operand& destination = work.destination();
-  const ints& shape = work.epilogue.shape;
-  for (const operand& read : std::span(work.epilogue.operands).subspan(1)) {
-    if (!written.meets(read, shape)) continue;
-    const bool in_step = is_only_writer && footprint(read, shape).origin == written.origin &&
-                         size_of(read.type) == size_of(destination.type) &&
-                         same_steps(shape, read.strides, destination.strides);
-    if (!in_step) return true;
+// The last of `slots` is `destination`, and the others are the inputs. Reading element i to write
+// element i is harmless, if no other step writes the destination.
+[[gnu::noinline]] inline bool overwrites_an_input(std::span<const fusion> steps,
+                                                  std::span<const binding> slots,
+                                                  const node& destination) {
+  const index_t written_slot = std::ssize(slots) - 1;
+  const footprint written(*destination.memory, destination.type, destination.shape(),
+                          destination.where.strides, destination.where.offset);
+  index_t writes = 0;
+  index_t reads_in_step = 0;
+  bool is_harmed = false;
+  for (const fusion& step : steps) {
+    fusion::visit_operands(step, [&](const operand& each, const ints&, bool is_written) {
+      if (is_written && each.slot == written_slot) ++writes;
+    });
+    if (writes == 0) continue;
+    const operand& target = step.destination();
+    fusion::visit_operands(step, [&](const operand& each, const ints& shape, bool) {
+      if (each.slot >= written_slot || slots[to_size(each.slot)].memory->frozen) return;
+      const footprint read(each, shape, slots[to_size(each.slot)]);
+      if (!written.meets(read)) return;
+      const bool is_in_step = &shape == &step.epilogue.shape && target.slot == written_slot &&
+                              read.origin == footprint(target, shape, slots.back()).origin &&
+                              size_of(each.type) == size_of(target.type) &&
+                              same_steps(shape, each.strides, target.strides);
+      is_in_step ? void(++reads_in_step) : void(is_harmed = true);
+    });
   }
-  for (const operand& read : work.prologue.operands) {
-    if (written.meets(read, work.prologue.shape)) return true;
-  }
-  for (index_t i = 0; i < 2; ++i) {
-    const operand& read = work.factors[to_size(i)];
-    if (read.memory != nullptr && written.meets(read, work.heavy->inputs[i]->shape())) {
-      return true;
-    }
-  }
-  return false;
+  return is_harmed || (reads_in_step > 0 && (writes > 1 || !steps.back().epilogue.stores.empty()));
 }
 
-}  // namespace weft::detail
+}  // namespace weft::detail::compiler

@@ -20,13 +20,14 @@ class host_backend final : public backend {
     return process_wide("CPU device", [] { return host_backend(); });
   }
 
-  void run(fusion& work) override {
+  ref<launch_sequence> run(fusion& work, const bindings& /*memory*/) override {
     work.host_kernel(work);
     kernels_launched.add_one();
+    return {};
   }
 
   std::string describe(fusion& work) override {
-    return work.heavy != nullptr ? "CPU kernel, with the formulas run on its tiles" : "CPU loop";
+    return work.op != nullptr ? "CPU kernel, with the formulas run on its tiles" : "CPU loop";
   }
 
   void sync() override {}

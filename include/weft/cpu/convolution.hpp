@@ -19,6 +19,7 @@ bool convolve_by_windows(const fusion& work, convolution_geometry& geometry) {
   const bool may_stage = staging_pays(geometry);
   if (geometry.is_depthwise() && choose_whether(true)) {
     if (!may_stage && !depthwise::reads_in_place(work.factors[0], geometry)) return false;
+    work.note_kernel("depthwise");
     depthwise(work, geometry).run();
     return true;
   }
@@ -28,12 +29,14 @@ bool convolve_by_windows(const fusion& work, convolution_geometry& geometry) {
   if (winograd::suits(geometry) && choose_whether(winograd::pays(geometry))) {
     const winograd_kernels<W> kernels(work.factors[1], geometry);
     if (kernels.are_even()) {
+      work.note_kernel("winograd");
       winograd(work, geometry, kernels).run();
       return true;
     }
   }
   direct_convolution<W> direct(work, geometry);
   if (!direct.suits_weights()) return false;
+  work.note_kernel("direct_convolution");
   direct.run();
   return true;
 }
@@ -43,6 +46,7 @@ void run_convolution(fusion& work) {
   constexpr int by_taps_variant = 10;
   convolution_geometry geometry = arrange_convolution(work);
   if (choose_variant(0, 12) == by_taps_variant || !convolve_by_windows<W>(work, geometry)) {
+    work.note_kernel("convolution_by_taps");
     convolution_by_taps<W>(work, geometry).run();
   }
 }

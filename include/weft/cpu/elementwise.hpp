@@ -22,6 +22,7 @@ inline bool bring_transposed_axis_inward(fused_work& work) {
 }
 
 [[gnu::noinline]] inline void run_elementwise(fusion& work, const mover& own) {
+  work.note_kernel("elementwise");
   arrange_elementwise(work);
   fused_work& loop = work.epilogue;
   if (loop.rank() == 1) joint_axes(loop).insert_unit(0);

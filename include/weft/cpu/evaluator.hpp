@@ -58,6 +58,7 @@ class evaluator {
 
   // For an epilogue: finishes and stores the heavy operation's values.
   void write(const block& area, const plane& values, std::byte* scratch) const {
+    if (work_.cell > 1) return write_cells(area, values, scratch);
     compute(area, values, locate(work_.operands[0], area), scratch);
   }
 
@@ -65,7 +66,8 @@ class evaluator {
 
   // Whether operand 0 is simply the input, or the place for the output, in rows along that axis.
   bool is_plain(int column_axis) const {
-    return work_.stages.empty() && work_.operands[0].strides[column_axis] == 1;
+    return work_.stages.empty() && work_.stores.empty() && work_.cell == 1 &&
+           work_.operands[0].strides[column_axis] == 1;
   }
   bool reads_in_place(int column_axis) const {
     return is_plain(column_axis) && work_.operands[0].type == own_.working;
@@ -100,6 +102,24 @@ class evaluator {
                                   : best_of(read.reader->cpu->input_movers[read.reader_input]);
   }
 
+  // The columns are channels. Those that share a place within their cells go together.
+  [[gnu::noinline]] void write_cells(const block& area, const plane& values,
+                                     std::byte* scratch) const {
+    const index_t places = work_.cell * work_.cell;
+    for (index_t column = 0; column < std::min(places, area.columns); ++column) {
+      const index_t channel = area.origin[1] + column;
+      ints origin = area.origin;
+      origin[1] = channel / places;
+      origin.push_back(channel % places / work_.cell);
+      origin.push_back(channel % work_.cell);
+      const block part{origin, area.row_axis, 1, area.rows,
+                       ceil_div(area.columns - column, places)};
+      plane some = values.from(0, column);
+      some.column_stride *= places;
+      compute(part, some, locate(work_.operands[0], part), scratch);
+    }
+  }
+
   // `first` stands in for operand 0.
   [[gnu::noinline]] void compute(const block& area, const plane& first, plane target,
                                  std::byte* scratch) const {
@@ -116,6 +136,10 @@ class evaluator {
       std::swap(rows, columns);
     }
     std::byte* buffers = buffers_.in(scratch);
+    for (const further_store& each : work_.stores) {
+      if (each.values.from != value_source::origin::heavy) continue;
+      copy(inputs[0], inputs[each.operand], rows, columns, buffers);
+    }
     if (work_.stages.empty()) {
       return copy(inputs[work_.result.index], target, rows, columns, buffers);
     }
@@ -154,9 +178,10 @@ class evaluator {
 
   void sweep(const sources& inputs, const plane& target, index_t rows, index_t columns,
              std::byte* buffers) const {
-    const auto used = std::span(inputs).first(to_size(work_.operands.size()));
+    const auto used = std::span(inputs).first(to_size(work_.operands_read()));
     bool has_transposed = false;
-    bool needs_buffers = work_.stages.size() > 1 || columns < lanes_ || !has_working_rows(target);
+    bool needs_buffers = work_.stages.size() + work_.stores.size() > 1 || columns < lanes_ ||
+                         !has_working_rows(target);
 
     for (const plane& input : used) {
       if (input.data == nullptr) continue;
@@ -175,20 +200,27 @@ class evaluator {
     for (index_t row = 0; row < rows; row += height) {
       for (index_t column = 0; column < columns; column += width) {
         const piece part(std::min(height, rows - row), std::min(width, columns - column), lanes_);
-        for (index_t i = 0; i < work_.operands.size(); ++i) {
+        for (index_t i = 0; i < work_.operands_read(); ++i) {
           const plane& input = used[to_size(i)];
           const bool repeats_last_piece = row > 0 && width == columns && input.row_stride == 0;
           if (repeats_last_piece || input.data == nullptr) continue;
           part.open(input.from(row, column), mover_for(i), buffers + i * buffer_pitch,
                     streams[to_size(i)]);
         }
-        run_stages(streams.data(), target.from(row, column), part, buffers);
+        run_stages(streams.data(), {inputs, target, row, column}, part, buffers);
       }
     }
   }
 
-  void run_stages(stream* streams, const plane& target, const piece& part,
-                  std::byte* buffers) const {
+  // Where a piece's values go.
+  struct targets {
+    const sources& operands;
+    const plane& result;
+    index_t row;
+    index_t column;
+  };
+
+  void run_stages(stream* streams, const targets& to, const piece& part, std::byte* buffers) const {
     index_t slot = work_.operands.size();
     for (const stage& step : work_.stages) {
       std::array<stream, max_formula_inputs> inputs;
@@ -200,11 +232,21 @@ class evaluator {
           *step.code->cpu, {inputs.data(), to_size(step.code->inputs)}, step.scalars};
       const mover& result_mover = best_of(bound.code.result_mover);
       std::byte* const buffer = buffers + slot * buffer_pitch;
-      if (&step == &work_.stages.back()) {
+      const value_source own{value_source::origin::stage,
+                             static_cast<std::uint8_t>(&step - work_.stages.data())};
+      const auto is_own = [&](const further_store& each) { return each.values == own; };
+      const plane target = to.result.from(to.row, to.column);
+      if (own == work_.result && std::ranges::none_of(work_.stores, is_own)) {
         return part.compute_into(target, bypasses_caches_, bound, result_mover, buffer);
       }
+      const plane values = part.compute(bound, buffer);
       const index_t size = size_of(result_mover.working);
-      streams[slot++] = {buffer, part.compute(bound, buffer).row_stride * size, size};
+      streams[slot++] = {buffer, values.row_stride * size, size};
+      if (own == work_.result) part.store(values, target, result_mover);
+      for (const further_store& each : work_.stores) {
+        if (!is_own(each)) continue;
+        part.store(values, to.operands[each.operand].from(to.row, to.column), result_mover);
+      }
     }
   }
 

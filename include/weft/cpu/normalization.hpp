@@ -14,7 +14,10 @@ inline namespace WEFT_ISA {
 template <class W, normalizer Method>
 class normalization_kernel {
  public:
-  static void run(fusion& work) { normalization_kernel(work).normalize(); }
+  static void run(fusion& work) {
+    work.note_kernel("normalization");
+    normalization_kernel(work).normalize();
+  }
 
  private:
   using vector = batch<W>;
@@ -24,7 +27,7 @@ class normalization_kernel {
   explicit normalization_kernel(fusion& work)
       : size_(arrange_sweep(work)),
         shape_(work.prologue.shape),
-        norm_scale_(static_cast<const normalization_node&>(*work.heavy).epsilon),
+        norm_scale_(work.op->as<normalization>().epsilon),
         input_(work.prologue, mover_of<W>, scratch_),
         output_(work.epilogue, mover_of<W>, scratch_) {}
 

@@ -66,11 +66,15 @@ class piece {
     return result;
   }
 
+  void store(const plane& values, const plane& target, const mover& narrow) const {
+    narrow.move(values, target, rows_, columns_);
+  }
+
   // `buffer` holds a vector for each row if the target lies ready, and otherwise has room().
   WEFT_INLINE void compute_into(const plane& target, bool bypasses_caches,
                                 const bound_formula& work, const mover& narrow,
                                 std::byte* buffer) const {
-    if (!lies_ready(target)) return narrow.move(compute(work, buffer), target, rows_, columns_);
+    if (!lies_ready(target)) return store(compute(work, buffer), target, narrow);
     bool is_in_place = false;
     for (const stream& input : work.inputs) is_in_place |= input.data == target.data;
     if (bypasses_caches && !is_in_place) {

@@ -222,8 +222,10 @@ void pool_piece(resampling_piece& piece) {
   using any_window = pooling_kernel<T, Method, 0>;
   resampling_frame frame(piece, mover_of<working<T>>, dtype_of<T>);
   if (!any_window::suits(frame) || !choose_whether(true, 4)) {
+    piece.whole.note_kernel("resampling");
     return resampling_kernel<T, Method>(frame).resample();
   }
+  piece.whole.note_kernel("pooling");
   three_by_three::suits(frame) ? three_by_three(frame).pool() : any_window(frame).pool();
 }
 

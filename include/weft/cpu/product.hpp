@@ -15,10 +15,13 @@ void run_product(fusion& work) {
   if (size.n < size.m && size.n <= ceil_div(lanes<W>, 4)) transpose_product(work, size);
   product_frame frame(work, size, mover_of<W>);
   if (has_few_rows<W>(frame) && choose_whether(true)) {
+    work.note_kernel("unpacked_product");
     unpacked_product<W>(frame).run();
   } else if (can_run_by_panels<W>(frame) && choose_whether(suits_panels<W>(size), 2)) {
+    work.note_kernel("product_by_panels");
     product_by_panels<W>(frame);
   } else {
+    work.note_kernel("product_by_strips");
     product_by_strips<W>(frame).run();
   }
 }

@@ -10,7 +10,10 @@ inline namespace WEFT_ISA {
 template <class W, bool Largest>
 class ranking_kernel {
  public:
-  static void run(fusion& work) { ranking_kernel(work).rank(); }
+  static void run(fusion& work) {
+    work.note_kernel("ranking");
+    ranking_kernel(work).rank();
+  }
 
  private:
   // An index as wide as a value, so that the two share their masks.

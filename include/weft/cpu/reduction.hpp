@@ -17,7 +17,10 @@ inline namespace WEFT_ISA {
 template <class W, reducer How>
 class reduction_kernel {
  public:
-  static void run(fusion& work) { reduction_kernel(work).reduce(); }
+  static void run(fusion& work) {
+    work.note_kernel("reduction");
+    reduction_kernel(work).reduce();
+  }
 
  private:
   using fold = folding<W, How>;
@@ -37,9 +40,9 @@ class reduction_kernel {
         segments_per_row_(ceil_div(shape_[last_], segment_length_)),
         segments_(product(shape_, size_.kept_rank, last_) * segments_per_row_) {
     if constexpr (may_finish) {
-      const auto& node = static_cast<const reduction_node&>(*work.heavy);
-      if (node.finish != finisher::none) {
-        minds_underflow_ = finishing_.emplace(node, size_.length).minds_underflow();
+      const auto& how = work.op->as<reduction>();
+      if (how.finish != finisher::none) {
+        minds_underflow_ = finishing_.emplace(how, size_.length).minds_underflow();
       }
     }
     const dtype stored = input_.first_operand().type;

@@ -21,9 +21,13 @@ class resampling_kernel {
 #if defined(WEFT_HAS_FIXED_POINT)
     if constexpr (std::same_as<T, std::uint8_t> && Method != resampler::max) {
       using for_bytes = byte_resampling<Method>;
-      if (for_bytes::suits(frame) && choose_whether(true, 4)) return for_bytes::run(frame);
+      if (for_bytes::suits(frame) && choose_whether(true, 4)) {
+        piece.whole.note_kernel("byte_resampling");
+        return for_bytes::run(frame);
+      }
     }
 #endif
+    piece.whole.note_kernel("resampling");
     resampling_kernel(frame).resample();
   }
 

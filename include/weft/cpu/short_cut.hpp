@@ -1,4 +1,4 @@
-// The way past the planner, for one formula over tensors that can be seen as matrices and that are
+// The way past the compiler, for one formula over tensors that can be seen as matrices and that are
 // so small that planning would show.
 #pragma once
 

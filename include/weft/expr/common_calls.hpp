@@ -29,7 +29,7 @@ class common_calls : public tensor_tag {
       fail<shape_error>({"item: got shape ", source->shape(), ", but needs exactly one element"});
     }
     T value{};
-    read_values(*source, dtype_of<T>, copy_formula<T>(), &value);
+    read_values("item", *source, dtype_of<T>, copy_formula<T>(), &value);
     return value;
   }
 
@@ -40,7 +40,7 @@ class common_calls : public tensor_tag {
     try {
       std::vector<std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>> values(
           to_size(size()));
-      read_values(*source, dtype_of<T>, copy_formula<T>(), values.data());
+      read_values("to_vector", *source, dtype_of<T>, copy_formula<T>(), values.data());
       if constexpr (std::same_as<T, bool>) {
         return {values.begin(), values.end()};
       } else {
@@ -62,6 +62,14 @@ class common_calls : public tensor_tag {
   View reshape(const ints& new_shape) const {
     return handle_access::make<View>(
         reshaped(to_node(self(), "reshape"), new_shape, is_tensor<Self>, copy_formula<T>()));
+  }
+
+  // An expression that gives a row-major tensor. A tensor has its own, which copies at once.
+  template <class Isa = isa>
+  View contiguous() const {
+    const node_ref source = to_node(self(), "contiguous");
+    return make_lazy<T>(
+        make_copy(copy_formula<T>(), source, source->type, row_major(source->shape())));
   }
 
   View permute(const ints& axes) const { return view("permute", detail::permute, axes); }

@@ -16,6 +16,12 @@ tensor<T> new_tensor(const char* operation, const ints& shape, const device& on)
   return make_tensor<T>(make_empty(operation, backend_of(on), dtype_of<T>, row_major(shape)));
 }
 
+// For filling a new tensor on the CPU, which a compiled function may do too.
+template <element T>
+T* first_of_new(const tensor<T>& made) {
+  return cpu::data_of<T>(*node_of(made, "data").memory);
+}
+
 // For values that are made on the host, whichever device they are for.
 template <element T, class Fill>
 tensor<T> filled_on_host(const char* operation, const ints& shape, const device& on,
@@ -23,7 +29,7 @@ tensor<T> filled_on_host(const char* operation, const ints& shape, const device&
   tensor<T> result = new_tensor<T>(operation, shape, on);
   const tensor<T> host =
       backend_of(on).about.is_host ? result : new_tensor<T>(operation, shape, weft::cpu());
-  fill(host.mutable_data(), host.size());
+  fill(first_of_new(host), host.size());
   if (!backend_of(on).about.is_host) {
     transfer_bytes(node_of(host, operation), node_of(result, operation));
   }
@@ -86,6 +92,16 @@ void check_uniform_range(double low, double high) {
   return make_stored(std::move(memory), type, where);
 }
 
+inline namespace WEFT_ISA {
+
+template <element T, class Value>
+tensor<T> filled(const char* operation, const ints& shape, Value value, const device& on) {
+  return make_tensor<T>(evaluate_fill(operation, backend_of(on), dtype_of<T>, shape,
+                                      scalar_bits(checked_scalar<T>(operation, value)),
+                                      formula_of<scalar_form<working<T>>>(), copy_formula<T>()));
+}
+
+}  // namespace WEFT_ISA
 }  // namespace detail
 
 // The memory must outlive the tensor's views and expressions, unless `owner` keeps it alive.
@@ -171,18 +187,17 @@ inline namespace WEFT_ISA {
 
 template <detail::element T, detail::scalar_like Value>
 tensor<T> full(const ints& shape, Value value, const device& on = cpu()) {
-  const auto checked = detail::checked_scalar<T>("full", value);
-  return detail::new_tensor<T>("full", shape, on).assign(checked);
+  return detail::filled<T>("full", shape, value, on);
 }
 
 template <detail::element T>
 tensor<T> zeros(const ints& shape, const device& on = cpu()) {
-  return detail::new_tensor<T>("zeros", shape, on).assign(0);
+  return detail::filled<T>("zeros", shape, 0, on);
 }
 
 template <detail::element T>
 tensor<T> ones(const ints& shape, const device& on = cpu()) {
-  return detail::new_tensor<T>("ones", shape, on).assign(1);
+  return detail::filled<T>("ones", shape, 1, on);
 }
 
 }  // namespace WEFT_ISA

@@ -46,9 +46,10 @@ struct branch_form {
   static constexpr int length = (Arguments::length + ... + 1);
   static constexpr bool is_cheap = (Arguments::is_cheap && ... && IsCheap);
 
-  static constexpr void list_steps(instruction*& next, dtype result, const char* opencl) {
+  static constexpr void list_steps(instruction*& next, dtype result, const char* opencl,
+                                   opcode meaning = opcode::other) {
     (Arguments::list_steps(next), ...);
-    *next++ = {instruction::action::apply, result, sizeof...(Arguments), opencl};
+    *next++ = {instruction::action::apply, result, sizeof...(Arguments), opencl, meaning};
   }
   static constexpr void list_movers(const cpu::mover**& next) {
     (Arguments::list_movers(next), ...);
@@ -68,7 +69,8 @@ struct operation_form : branch_form<Operation::is_cheap, Arguments...> {
   static constexpr void list_steps(instruction*& next) {
     const bool has_own_spelling = !floating<W> && Operation::opencl_for_integers != nullptr;
     operation_form::branch_form::list_steps(
-        next, dtype_of<W>, has_own_spelling ? Operation::opencl_for_integers : Operation::opencl);
+        next, dtype_of<W>, has_own_spelling ? Operation::opencl_for_integers : Operation::opencl,
+        Operation::meaning);
   }
 
  private:

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <weft/cpu/maths.hpp>
+#include <weft/graph/formula.hpp>
 
 namespace weft::detail::op {
 inline namespace WEFT_ISA {
@@ -11,6 +12,7 @@ using cpu::to_builtin;
 
 struct cheap {
   static constexpr bool is_cheap = true;
+  static constexpr opcode meaning = opcode::other;
   // For where `opencl` will not do: signed overflow is undefined, and some functions take no
   // integers.
   static constexpr const char* opencl_for_integers = nullptr;
@@ -23,6 +25,7 @@ struct costly : cheap {
 // Arithmetic
 
 struct add : cheap {
+  static constexpr opcode meaning = opcode::add;
   static constexpr auto opencl = "$0 + $1";
   static constexpr auto opencl_for_integers = "($W)(($U)$0 + ($U)$1)";
   template <class V>
@@ -32,6 +35,7 @@ struct add : cheap {
 };
 
 struct subtract : cheap {
+  static constexpr opcode meaning = opcode::subtract;
   static constexpr auto opencl = "$0 - $1";
   static constexpr auto opencl_for_integers = "($W)(($U)$0 - ($U)$1)";
   template <class V>
@@ -41,6 +45,7 @@ struct subtract : cheap {
 };
 
 struct multiply : cheap {
+  static constexpr opcode meaning = opcode::multiply;
   static constexpr auto opencl = "$0 * $1";
   static constexpr auto opencl_for_integers = "($W)(($U)$0 * ($U)$1)";
   template <class V>
@@ -50,6 +55,7 @@ struct multiply : cheap {
 };
 
 struct divide : costly {
+  static constexpr opcode meaning = opcode::divide;
   static constexpr auto opencl = "$0 / $1";
   template <class V>
   WEFT_INLINE static V on(V a, V b) {

@@ -7,6 +7,7 @@ namespace weft {
 namespace detail {
 
 inline void check_on_host(const char* operation, const node& stored) {
+  check_stored(operation, stored);
   if (stored.home->about.is_host) return;
   fail<device_error>({operation, ": the tensor is on ", stored.home->about.name,
                       ", but needs to be on the CPU: move it with to(weft::cpu())"});
@@ -92,7 +93,7 @@ class tensor : public detail::common_calls<tensor<T>, T, tensor<T>> {
   template <class Isa = detail::isa>
   tensor clone() const {
     const detail::node& source = detail::node_of(*this, "clone");
-    return copy_as<Isa>(detail::result_layout(source));
+    return copy_as<Isa>(detail::dense_like(source.where));
   }
 
   template <class Isa = detail::isa>
@@ -111,6 +112,7 @@ class tensor : public detail::common_calls<tensor<T>, T, tensor<T>> {
     }
     if (&from.home() == destination.home) return assign(source);
     const tensor values = source;
+    detail::check_stored("copy_from", *values.node_);
     detail::copy_across(*values.node_, destination, detail::copy_formula<T>());
     return *this;
   }
@@ -165,12 +167,13 @@ class tensor : public detail::common_calls<tensor<T>, T, tensor<T>> {
   template <class Isa>
   tensor copy_as(const detail::layout& where) const {
     return detail::make_tensor<T>(
-        detail::evaluate_new(*node_, node_->type, where, detail::copy_formula<T>()));
+        detail::evaluate_copy("clone", *node_, node_->type, where, detail::copy_formula<T>()));
   }
 
   T* first_element(const char* operation) const {
     const detail::node& stored = detail::node_of(*this, operation);
     detail::check_on_host(operation, stored);
+    detail::note_read(stored);
     return detail::cpu::data_of<T>(*stored.memory, stored.where.offset);
   }
 
@@ -185,31 +188,4 @@ class tensor : public detail::common_calls<tensor<T>, T, tensor<T>> {
 template <detail::tensor_like X>
 tensor(const X&) -> tensor<detail::value_of<X>>;
 
-inline namespace WEFT_ISA {
-
-// Evaluates into new memory. A tensor is shared instead.
-template <detail::tensor_like X>
-tensor<detail::value_of<X>> eval(const X& x) {
-  return x;
-}
-
-// What evaluating `x` would do, without doing it.
-template <detail::tensor_like X>
-explanation explain(const X& x) {
-  using T = detail::value_of<X>;
-  const detail::node_ref root = detail::to_node(x, "explain");
-  if constexpr (detail::is_tensor<X>) return {0, 0, "a tensor: nothing to compute\n"};
-  return detail::explain_plan(*root, detail::dtype_of<T>, detail::copy_formula<T>());
-}
-
-// A read-only private copy, on which operations keep their packed forms between calls.
-template <detail::tensor_like X>
-tensor<detail::value_of<X>> freeze(const X& x) {
-  using T = detail::value_of<X>;
-  const detail::node_ref source = detail::to_node(x, "freeze");
-  return detail::make_tensor<T>(detail::frozen(detail::evaluate_new(
-      *source, detail::dtype_of<T>, detail::result_layout(*source), detail::copy_formula<T>())));
-}
-
-}  // namespace WEFT_ISA
 }  // namespace weft

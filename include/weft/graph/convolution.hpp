@@ -29,15 +29,20 @@ struct convolution_axis {
   // Of a deconvolution. A lone input never steps, so any stride will do there. This one gives each
   // tap its own phase.
   index_t phases() const { return input == 1 ? std::max(output + padding, reach()) : stride; }
+
+  bool operator==(const convolution_axis&) const = default;
 };
 
-struct convolution_node : heavy_node {
-  using heavy_node::heavy_node;
+// Its value may have the shape of a pixel_shuffle's cells: see fused_work::cell.
+struct convolution {
+  static constexpr node_kind kind = node_kind::convolution;
 
   bool transposed = false;
   bool weights_in_out = false;
   index_t groups = 1;
-  std::array<convolution_axis, spatial_rank> axes;
+  std::array<convolution_axis, spatial_rank> axes = {};
+
+  bool operator==(const convolution&) const = default;
 };
 
 // For position q < positions, phase p < phases and tap t < taps:
@@ -177,22 +182,24 @@ inline list<window> windows_of(const convolution_geometry& layer, bool widen) {
 }
 
 inline convolution_geometry arrange_convolution(fusion& work) {
-  const auto& node = static_cast<const convolution_node&>(*work.heavy);
-  const ints& input_shape = node.inputs[0]->shape();
-  convolution_geometry geometry{node.transposed,
+  const auto& layer = work.op->as<convolution>();
+  const ints& input_shape = work.factor_shapes[0];
+  const index_t cell = work.epilogue.rank() > rank_of(input_shape) ? work.epilogue.shape[-1] : 1;
+  work.epilogue.cell = cell;
+  convolution_geometry geometry{layer.transposed,
                                 input_shape[0],
-                                node.groups,
-                                input_shape[1] / node.groups,
-                                node.shape()[1] / node.groups,
-                                node.axes};
+                                layer.groups,
+                                input_shape[1] / layer.groups,
+                                work.epilogue.shape[1] * cell * cell / layer.groups,
+                                layer.axes};
 
   ints& weights = work.factors[1].strides;
   const index_t group_stride =
-      weights[0] * (node.weights_in_out ? geometry.inputs_per_group : geometry.outputs_per_group);
-  if (node.weights_in_out) std::swap(weights[0], weights[1]);
+      weights[0] * (layer.weights_in_out ? geometry.inputs_per_group : geometry.outputs_per_group);
+  if (layer.weights_in_out) std::swap(weights[0], weights[1]);
   joint_axes axes(work.epilogue);
   axes.add(work.factors[0].strides).add(weights);
-  while (work.epilogue.rank() < 2 + spatial_rank) axes.insert_unit(2);
+  while (rank_of(work.factors[0].strides) < 2 + spatial_rank) axes.insert_unit(2);
   insert_at(weights, 0, group_stride);
   return geometry;
 }

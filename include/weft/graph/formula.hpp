@@ -9,15 +9,20 @@
 namespace weft::detail {
 
 struct fusion;
+// The host's code for a fusion. Using an operation names it, so that a file compiles only the
+// kernels that it uses, for its own instruction set. Only the CPU back end calls it.
 using host_function = void (*)(fusion&);
 
 namespace cpu {
 struct compiled_formula;
 }
 
-// Larger trees are cut into several formulas, which the planner fuses again as far as it can.
+// Larger trees are cut into several formulas, which the compiler fuses again as far as it can.
 inline constexpr int max_formula_inputs = 16;
 inline constexpr int max_formula_scalars = 16;
+
+// The operations whose meaning a pass needs to know.
+enum class opcode : std::uint8_t { other, add, subtract, multiply, divide };
 
 // One step of a formula in postfix order.
 struct instruction {
@@ -36,6 +41,7 @@ struct instruction {
   // `float round_to_half(float)` and what maths.cl has. Floating literals are written with the
   // suffix $f.
   const char* opencl;
+  opcode meaning = opcode::other;
 };
 
 struct formula {

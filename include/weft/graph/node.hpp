@@ -1,32 +1,12 @@
-// The untyped graph behind tensor<T> and lazy<T>. Nodes never change once they are shared.
+// The untyped nodes behind tensor<T> and lazy<T>. They never change once they are shared.
 #pragma once
 
 #include <weft/base/dtype.hpp>
 #include <weft/base/views.hpp>
-#include <weft/graph/formula.hpp>
-#include <weft/runtime/storage.hpp>
+#include <weft/graph/primitive.hpp>
+#include <weft/graph/recording.hpp>
 
 namespace weft::detail {
-
-enum class node_kind : std::uint8_t {
-  stored,  // a tensor
-  view,    // its one input, seen through another layout
-  map,     // elementwise
-  concat,
-  // The heavy operations. Each has a file that holds its node and its geometry.
-  product,
-  convolution,
-  resampling,
-  reduction,
-  normalization,
-  ranking,
-};
-
-// Rises from 1. Unlike an address, it is never used again.
-inline index_t next_serial() {
-  auto& last = process_wide("last serial", [] { return std::atomic<index_t>(0); });
-  return last.fetch_add(1, std::memory_order_relaxed) + 1;
-}
 
 struct node;
 using node_ref = ref<const node>;
@@ -36,20 +16,22 @@ struct node : counted {
       : kind(what), type(element), where(placed), home(&on) {}
 
   const ints& shape() const { return where.shape; }
-  bool is_heavy() const { return kind >= node_kind::product; }
+  bool is_leaf() const { return kind == node_kind::stored || kind == node_kind::parameter; }
 
   node_kind kind;
   // How the values are, or would be, held in memory. A half expression has f32 here.
   dtype type;
+  packing packed = packing::dense;
+  // The layout that evaluating it gives, and that its views refer to.
   layout where;
   backend* home;
   list<node_ref> inputs;
+  ref<const primitive> op;  // of a concat or a heavy operation
+  // The serial of the recording in which it stands for a tensor, or 0.
+  index_t recording = 0;
   // Stored nodes only.
   ref<storage> memory;
-  packing packed = packing::dense;
   index_t count_in_row_major = 0;  // row_major_count(where), which the shortest way needs at once
-  // Rises with creation, so a node's inputs all have lower ones. Stored nodes need none.
-  index_t serial = kind == node_kind::stored ? 0 : next_serial();
 };
 
 struct map_node : node {
@@ -58,33 +40,12 @@ struct map_node : node {
 
   const formula* code;
   std::array<scalar_bits, max_formula_scalars> scalars;
-  // Rounds to `type` by being stored, so it is never fused into what reads it.
-  bool must_be_stored = false;
-  // A heavy operation of this shape comes before it, and could take it as its epilogue.
-  bool follows_heavy = false;
 };
 
-struct concat_node : node {
-  concat_node(dtype element, const layout& placed, backend& on, int along, const formula& copies)
-      : node(node_kind::concat, element, placed, on), axis(along), copy(&copies) {}
+struct parameter_node : node {
+  using node::node;
 
-  int axis;
-  const formula* copy;
-};
-
-// Computes in working_type(type), and hands its values to the epilogue in that type.
-struct heavy_node : node {
-  heavy_node(node_kind what, dtype element, const layout& placed, node_ref input,
-             host_function kernel)
-      : node(what, element, placed, *input->home), host_kernel(kernel) {
-    inputs.reserve(2);
-    inputs.push_back(std::move(input));
-  }
-
-  // Whether it reads its inputs from memory directly, with no prologue.
-  bool has_factors() const { return kind == node_kind::product || kind == node_kind::convolution; }
-
-  host_function host_kernel;
+  index_t number = 0;
 };
 
 // The type of a temporary that holds an expression of this type.
@@ -101,6 +62,13 @@ inline void check_same_device(const char* operation, const backend& a, const bac
 inline void check_supported(const char* operation, const backend& on, dtype type) {
   if (type != dtype::f64 || on.about.has_double) return;
   fail<device_error>({operation, ": needs double, which ", on.about.name, " does not support"});
+}
+
+// A tensor's node is stored, unless a compiled function recorded it.
+inline void check_stored(const char* operation, const node& of_tensor) {
+  if (of_tensor.kind == node_kind::stored) return;
+  const bool is_view = of_tensor.kind == node_kind::view;
+  refuse_recorded(operation, (is_view ? *of_tensor.inputs[0] : of_tensor).recording);
 }
 
 inline node_ref make_stored(ref<storage> memory, dtype type, const layout& where) {
@@ -120,6 +88,17 @@ inline node_ref make_empty(const char* operation, backend& on, dtype type, const
   check_supported(operation, on, type);
   node_ref made = make_unallocated(on, type, where);
   made->memory->allocate();
+  if (const recording* open = recording::active()) made->memory->made_in = open->serial;
+  return made;
+}
+
+// Stands in for any tensor with the type, shape, strides and device of `like`.
+[[gnu::cold]] inline node_ref make_parameter(const node& like, index_t number, index_t recording) {
+  auto made = make_ref<parameter_node>(node_kind::parameter, like.type,
+                                       layout{like.shape(), like.where.strides}, *like.home);
+  made->packed = like.packed;
+  made->number = number;
+  made->recording = recording;
   return made;
 }
 
@@ -133,6 +112,11 @@ inline node_ref make_view(const node& of, const layout& where) {
   return made;
 }
 
+// A dense layout in the memory order of `like`.
+inline layout dense_like(const layout& like) {
+  return dense_layout(like.shape, memory_order(like));
+}
+
 // A result takes the memory order of its first operand of the full shape.
 inline layout elementwise_layout(const ints& shape, std::span<const node_ref> inputs) {
   const node* main = nullptr;
@@ -143,7 +127,7 @@ inline layout elementwise_layout(const ints& shape, std::span<const node_ref> in
     main = input.get();
     break;
   }
-  return main != nullptr ? dense_layout(shape, memory_order(main->where)) : row_major(shape);
+  return main != nullptr ? dense_like(main->where) : row_major(shape);
 }
 
 [[gnu::noinline]] inline ref<map_node> make_map(const formula& code, dtype type,
@@ -153,19 +137,30 @@ inline layout elementwise_layout(const ints& shape, std::span<const node_ref> in
   auto made = make_ref<map_node>(type, where, on, code);
   made->inputs.assign(inputs.begin(), inputs.end());
   std::copy(scalars.begin(), scalars.end(), made->scalars.begin());
-  for (const node_ref& input : inputs) {
-    const bool leads = input->is_heavy() || (input->kind == node_kind::map &&
-                                             static_cast<const map_node&>(*input).follows_heavy);
-    made->follows_heavy |= leads && input->shape() == where.shape;
-  }
   return made;
 }
 
-// The same values, held as `type` and laid out as `where`.
-inline node_ref make_copy(const formula& copy, const node_ref& of, dtype type,
-                          const layout& where) {
-  auto made = make_map(copy, type, where, *of->home, {&of, 1}, {});
-  made->must_be_stored = type == dtype::f16 && of->type != dtype::f16;
+// The same values, held as `type` and laid out as `where`. That rounds to half only if the copy is
+// stored, as a factor always is.
+inline ref<map_node> make_copy(const formula& copy, const node_ref& of, dtype type,
+                               const layout& where) {
+  return make_map(copy, type, where, *of->home, {&of, 1}, {});
+}
+
+// Any further inputs are to be added.
+[[gnu::noinline]] inline ref<node> make_operation(ref<const primitive> op, dtype type,
+                                                  const layout& where, node_ref input) {
+  auto made = make_ref<node>(op->kind, type, where, *input->home);
+  made->op = std::move(op);
+  made->inputs.reserve(2);
+  made->inputs.push_back(std::move(input));
+  return made;
+}
+
+// It has the first's shape.
+inline node_ref make_second_result(const node_ref& first, dtype type) {
+  auto made = make_ref<node>(node_kind::second_result, type, first->where, *first->home);
+  made->inputs.push_back(first);
   return made;
 }
 

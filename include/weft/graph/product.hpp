@@ -5,6 +5,12 @@
 
 namespace weft::detail {
 
+struct matrix_product {
+  static constexpr node_kind kind = node_kind::product;
+
+  bool operator==(const matrix_product&) const = default;
+};
+
 // After arrange_product, the epilogue's shape is [batch..., m, n], and the factors' strides are
 // those of [batch..., m, k] and [batch..., k, n].
 struct product_geometry {
@@ -16,8 +22,8 @@ struct product_geometry {
 };
 
 inline product_geometry arrange_product(fusion& work) {
-  layout a{work.heavy->inputs[0]->shape(), work.factors[0].strides};
-  layout b{work.heavy->inputs[1]->shape(), work.factors[1].strides};
+  layout a{work.factor_shapes[0], work.factors[0].strides};
+  layout b{work.factor_shapes[1], work.factors[1].strides};
   ints& shape = work.epilogue.shape;
   joint_axes axes(work.epilogue);
   if (b.rank() == 1) {

@@ -5,12 +5,7 @@
 
 namespace weft::detail {
 
-struct sweep_node : heavy_node {
-  using heavy_node::heavy_node;
-
-  // Bit i is set if input axis i is swept.
-  unsigned swept_axes = 0;
-};
+// In each, bit i of `swept_axes` is set if input axis i is swept.
 
 enum class reducer : std::uint8_t { sum, sum_square, product, min, max };
 
@@ -25,12 +20,15 @@ enum class finisher : std::uint8_t {
 
 // The input has the result's working type. Integer sums and products wrap, and NaN passes through
 // min and max. Over no elements, a sum is 0 and a product 1; min and max always have some.
-struct reduction_node : sweep_node {
-  using sweep_node::sweep_node;
+struct reduction {
+  static constexpr node_kind kind = node_kind::reduction;
 
+  unsigned swept_axes = 0;
   reducer combine = reducer::sum;
   finisher finish = finisher::none;
   double epsilon = 0;
+
+  bool operator==(const reduction&) const = default;
 };
 
 enum class normalizer : std::uint8_t {
@@ -39,23 +37,28 @@ enum class normalizer : std::uint8_t {
 };
 
 // Sweeps one axis of float or double values twice, while they are still in a cache.
-struct normalization_node : sweep_node {
-  using sweep_node::sweep_node;
+struct normalization {
+  static constexpr node_kind kind = node_kind::normalization;
 
+  unsigned swept_axes = 0;
   normalizer method = normalizer::l2;
   double epsilon = 0;
+
+  bool operator==(const normalization&) const = default;
 };
 
 // Gives the int64_t indices of the `count` best values along one axis, the best first. NaN beats
 // every number, and of equal values the lower index wins. The input may have any working type.
-// argmin and argmax are this with a count of 1, and without that axis in the result.
-struct ranking_node : sweep_node {
-  using sweep_node::sweep_node;
+// argmin and argmax are this with a count of 1, and without that axis in the result. Its second
+// result is the values themselves.
+struct ranking {
+  static constexpr node_kind kind = node_kind::ranking;
 
+  unsigned swept_axes = 0;
   index_t count = 1;  // from 1 to the axis's extent
   bool largest = true;
-  // If set, a stored node of the result's shape that receives the values themselves.
-  node_ref values;
+
+  bool operator==(const ranking&) const = default;
 };
 
 // After arrange_sweep the prologue's shape is [kept..., swept...], with at least one axis of each
@@ -67,23 +70,26 @@ struct sweep_geometry {
   index_t length;  // of the swept ones; may be 0 in a reduction
   // Whether the input's fastest axis is a swept one.
   bool along_memory;
-  // A ranking's `values`, over the epilogue's shape; `memory` is null if it has none.
+  // A ranking's second result, over the epilogue's shape; `memory` is null if it has none.
   operand values;
 };
 
+inline unsigned swept_axes_of(const primitive& op) {
+  if (op.kind == node_kind::reduction) return op.as<reduction>().swept_axes;
+  return op.kind == node_kind::ranking ? op.as<ranking>().swept_axes
+                                       : op.as<normalization>().swept_axes;
+}
+
 inline sweep_geometry arrange_sweep(fusion& work) {
-  const auto& node = static_cast<const sweep_node&>(*work.heavy);
+  const unsigned swept = swept_axes_of(*work.op);
   fused_work& input = work.prologue;
   fused_work& output = work.epilogue;
-  const auto is_swept = [&](index_t axis) { return (node.swept_axes >> axis & 1U) != 0; };
+  const auto is_swept = [&](index_t axis) { return (swept >> axis & 1U) != 0; };
   sweep_geometry geometry{};
   joint_axes output_axes(output);
   joint_axes axes(input);
-  const auto* ranking =
-      node.kind == node_kind::ranking ? &static_cast<const ranking_node&>(node) : nullptr;
-  if (ranking != nullptr && ranking->values) {
-    const detail::node& values = *ranking->values;
-    geometry.values = {values.memory.get(), values.type, values.where.offset, values.where.strides};
+  if (work.second_result.memory != nullptr) {
+    geometry.values = work.second_result;
     output_axes.add(geometry.values.strides);
     axes.add(geometry.values.strides);
   }
@@ -92,7 +98,7 @@ inline sweep_geometry arrange_sweep(fusion& work) {
       if (is_swept(axis)) output_axes.insert_unit(axis);
     }
   }
-  if (node.kind == node_kind::reduction) {
+  if (work.kind() == node_kind::reduction) {
     for (operand& each : output.operands) {
       for (int axis = 0; axis < input.rank(); ++axis) each.strides[axis] *= is_swept(axis) ? 0 : 1;
     }
@@ -113,8 +119,8 @@ inline sweep_geometry arrange_sweep(fusion& work) {
   geometry.length = product(input.shape, geometry.kept_rank, input.rank());
 
   output.shape = input.shape;
-  if (ranking != nullptr) output.shape[-1] = ranking->count;
-  if (node.kind == node_kind::reduction) {
+  if (work.kind() == node_kind::ranking) output.shape[-1] = work.op->as<ranking>().count;
+  if (work.kind() == node_kind::reduction) {
     truncate(output.shape, geometry.kept_rank);
     for (operand& each : output.operands) truncate(each.strides, geometry.kept_rank);
   }

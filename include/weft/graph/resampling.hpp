@@ -6,14 +6,8 @@
 
 namespace weft::detail {
 
-struct resampling_node : heavy_node {
-  using heavy_node::heavy_node;
-
-  resampling_attributes attributes;
-};
-
 inline const resampling_attributes& resampling_of(const fusion& work) {
-  return static_cast<const resampling_node&>(*work.heavy).attributes;
+  return work.op->as<resampling_attributes>();
 }
 
 // Then that is the pass's only filter.

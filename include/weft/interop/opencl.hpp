@@ -111,6 +111,7 @@ struct opencl_memory {
 template <class T>
 opencl_memory opencl_buffer(const tensor<T>& of) {
   const detail::node& stored = detail::node_of(of, "opencl_buffer");
+  detail::check_stored("opencl_buffer", stored);
   detail::opencl::as_opencl("opencl_buffer", *stored.home);
   return {static_cast<cl_mem>(stored.memory->buffer()), stored.where.offset};
 }

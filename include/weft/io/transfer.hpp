@@ -12,7 +12,7 @@ template <element T>
 tensor<T> load_array(const input_file& file, const stored_array& array) {
   check_loadable(file, array, dtype_of<T>);
   tensor<T> result = weft::empty<T>(array.shape);
-  read_elements(file, array, result.mutable_data());
+  read_elements(file, array, first_of_new(result));
   return result;
 }
 

@@ -1,4 +1,4 @@
-// The OpenCL back end: hands each pass to the code that chooses its kernels.
+// The OpenCL back end: hands each fusion to the code that chooses its kernels.
 #pragma once
 
 #include <weft/opencl/elementwise.hpp>
@@ -6,7 +6,6 @@
 #include <weft/opencl/normalization.hpp>
 #include <weft/opencl/ranking.hpp>
 #include <weft/opencl/reduction.hpp>
-#include <weft/opencl/replay.hpp>
 #include <weft/opencl/resampling.hpp>
 
 namespace weft::detail::opencl {
@@ -15,38 +14,37 @@ class queue_backend : public device {
  public:
   using device::device;
 
-  void run(fusion& work) override {
+  // Starts again whenever the device has lowered its limit on groups.
+  ref<launch_sequence> run(fusion& work, const bindings& memory) override {
     check_not_forked("eval");
-    const signature pass(*this, work);
-    const ref<replay_table> replays = replays_for(*this, work);
-    const auto [known, is_worth_logging] = replays->look_up(pass);
-    if (known) return known->run(*this, pass);
-    launch_log log;
-    run_afresh(work, is_worth_logging ? &log : nullptr);
-    if (is_worth_logging) replays->remember(pass, std::move(log));
+    ++launches_chosen;
+    for (;;) {
+      const index_t largest_group = group_size(limits.group_size);
+      try {
+        return run_and_log(work, memory);
+      } catch (const group_too_large&) {
+        if (group_size(limits.group_size) == largest_group) throw;
+      }
+    }
   }
 
   std::string describe(fusion& work) override {
+    std::string names;
     launcher on(*this, launcher::purpose::describe);
+    on.names = &names;
     dispatch(on, work);
-    return on.description();
+    return names + '\n' + on.sources;
   }
 
  private:
-  // Starts again whenever the device has lowered its limit on groups.
-  void run_afresh(const fusion& work, launch_log* log) {
-    for (;; log = nullptr) {
-      const index_t largest_group = group_size(limits.group_size);
-      try {
-        fusion arranged = work;
-        launcher on(*this, launcher::purpose::run);
-        on.log = log;
-        return dispatch(on, arranged);
-      } catch (const group_too_large&) {
-        if (group_size(limits.group_size) == largest_group) throw;
-        if (log != nullptr) *log = {};
-      }
-    }
+  ref<launch_sequence> run_and_log(fusion work, const bindings& memory) {
+    const auto log = make_ref<replay_log>(*this, work, memory);
+    launcher on(*this, launcher::purpose::run);
+    on.is_in_place = works_in_place(work);
+    on.log = log.get();
+    on.names = work.kernel_names;
+    dispatch(on, work);
+    return log->is_complete() ? log : ref<replay_log>();
   }
 
   static void dispatch(launcher& on, fusion& work) {

@@ -27,6 +27,14 @@ inline scalar_bits bits_as(dtype floating_type, double value) {
   return floating_type == dtype::f64 ? scalar_bits(value) : scalar_bits(static_cast<float>(value));
 }
 
+// All that the device needs of a launch, beside its kernel and its arguments.
+struct launch_shape {
+  const char* name;
+  index_t groups;
+  index_t group_size;
+  bool has_spilled;  // as its recipe says
+};
+
 class device : public backend {
  public:
   explicit device(const compute::command_queue& queue)
@@ -61,11 +69,8 @@ class device : public backend {
     return driver_->programs.kernel_for(wanted);
   }
 
-  const cache& programs() const { return driver_->programs.kept(); }
-
-  void launch(built_kernel& kernel, const recipe& wanted, const kernel_arguments& arguments,
-              index_t groups) {
-    if (!wanted.has_spilled) return launch_as_given(kernel, wanted, arguments, groups);
+  void launch(built_kernel& kernel, const launch_shape& wanted, const kernel_arguments& arguments) {
+    if (!wanted.has_spilled) return launch_as_given(kernel, wanted, arguments);
     const compute::buffer spilled(
         constant_buffer(arguments.numbers.data(),
                         static_cast<index_t>(arguments.numbers.size_bytes())),
@@ -73,7 +78,7 @@ class device : public backend {
     list<cl_mem> buffers;
     buffers.assign(arguments.buffers.begin(), arguments.buffers.end());
     buffers.push_back(spilled.get());
-    launch_as_given(kernel, wanted, {buffers, {}}, groups);
+    launch_as_given(kernel, wanted, {buffers, {}});
   }
 
   void sync() override {
@@ -140,7 +145,6 @@ class device : public backend {
   void note_new_buffer() { ++buffers_seen_; }
 
   const device_limits limits;
-  const index_t serial = next_serial();
   // For what kernels find out about the device, and their small tables. A value must not hold on to
   // the device.
   const cache findings{{.bytes = 4 << 20, .entries = 256}, this};
@@ -190,11 +194,10 @@ class device : public backend {
     return status;
   }
 
-  void launch_as_given(built_kernel& kernel, const recipe& wanted,
-                       const kernel_arguments& arguments, index_t groups) {
+  void launch_as_given(built_kernel& kernel, const launch_shape& wanted,
+                       const kernel_arguments& arguments) {
     compute::event overdue;
-    const cl_int status =
-        with_room([&] { return enqueue(kernel, wanted, arguments, groups, overdue); });
+    const cl_int status = with_room([&] { return enqueue(kernel, wanted, arguments, overdue); });
     if (status == CL_INVALID_WORK_GROUP_SIZE || status == CL_OUT_OF_RESOURCES) {
       check_group_size(kernel, wanted);
     }
@@ -203,14 +206,14 @@ class device : public backend {
   }
 
   // Sets `overdue` to an old launch that should be waited for before queueing more.
-  cl_int enqueue(built_kernel& kernel, const recipe& wanted, const kernel_arguments& arguments,
-                 index_t groups, compute::event& overdue) {
+  cl_int enqueue(built_kernel& kernel, const launch_shape& wanted,
+                 const kernel_arguments& arguments, compute::event& overdue) {
     const std::lock_guard lock(driver_->launch_mutex);
     cl_int status = kernel.set(arguments, buffers_seen_);
     if (status != CL_SUCCESS) return status;
 
     const std::size_t local = to_size(wanted.group_size);
-    const std::size_t global = local * to_size(groups);
+    const std::size_t global = local * to_size(wanted.groups);
     const bool is_marked = (kernels_launched.total() + 1) % launches_between_marks == 0;
     compute::event mark;
     status = clEnqueueNDRangeKernel(queue().get(), kernel.handle().get(), 1, nullptr, &global,
@@ -221,7 +224,7 @@ class device : public backend {
     return status;
   }
 
-  [[gnu::cold]] void check_group_size(const built_kernel& kernel, const recipe& wanted) {
+  [[gnu::cold]] void check_group_size(const built_kernel& kernel, const launch_shape& wanted) {
     const auto allowed = static_cast<index_t>(translating_errors(wanted.name, [&] {
       return kernel.handle().get_work_group_info<std::size_t>(queue().get_device(),
                                                               CL_KERNEL_WORK_GROUP_SIZE);

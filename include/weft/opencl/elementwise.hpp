@@ -19,6 +19,7 @@ inline fused_work split_off_store(fused_work& work) {
     if (source.from == value_source::origin::operand) --source.index;
   };
   renumber(work.result);
+  for (further_store& each : work.stores) --each.operand;
   for (stage& step : work.stages) {
     for (int i = 0; i < step.code->inputs; ++i) renumber(step.inputs[to_size(i)]);
   }

@@ -51,13 +51,20 @@ class fused_writer {
     }
     source_.add_line({"  UNROLL for (int i = 0; i < ", width_, "; ++i) {"});
     for (const stage_recipe& each : work_.stages) stage_results_.push_back(apply(each));
-    source_.add_line({"    ", assignment_of(value_of(work_.result)), ";\n  }"});
-    if (stores_) store_destination();
+    for (const further_store& each : work_.stores) assign(each.operand, each.values);
+    stores_ ? assign(0, work_.result)
+            : source_.add_line({"    values[i] = ", value_of(work_.result), ";"});
+    source_.add_line({"  }"});
+    for (index_t i = 0; i < work_.operands.size(); ++i) {
+      if (is_destination(i)) store_operand(i);
+    }
     source_.add_line({"}\n"});
   }
 
  private:
-  bool is_destination(index_t position) const { return stores_ && position == 0; }
+  bool is_destination(index_t position) const {
+    return (stores_ && position == 0) || position >= work_.operands.size() - work_.stores.size();
+  }
   std::string buffer_of(index_t position) const { return join({name_, "_", position}); }
 
   // Declares the buffer, its offset and strides, and `x<position>` for its lanes.
@@ -104,21 +111,21 @@ class fused_writer {
     }
   }
 
-  void store_destination() {
-    const operand_recipe& destination = work_.operands[0];
-    if (destination.along_lanes == spacing::aligned) {
-      source_.add_line({"  STORE_ALIGNED(", width_, ", ", size_of(destination.type), ", ",
-                        buffer_of(0), ", x0, count);"});
+  void store_operand(index_t position) {
+    const operand_recipe& each = work_.operands[position];
+    if (each.along_lanes == spacing::aligned) {
+      source_.add_line({"  STORE_ALIGNED(", width_, ", ", size_of(each.type), ", ",
+                        buffer_of(position), ", x", position, ", count);"});
     } else {
-      source_.add_line({"  STORE_STRIDED(", width_, ", ", buffer_of(0), ", ", lane_stride_of(0),
-                        ", x0, count);"});
+      source_.add_line({"  STORE_STRIDED(", width_, ", ", buffer_of(position), ", ",
+                        lane_stride_of(position), ", x", position, ", count);"});
     }
   }
 
-  std::string assignment_of(const std::string& result) const {
-    if (!stores_) return "values[i] = " + result;
-    if (work_.operands[0].type == dtype::f16) return "x0[i] = float_to_half(" + result + ")";
-    return "x0[i] = " + result;
+  void assign(index_t position, value_source values) {
+    const bool is_half = work_.operands[position].type == dtype::f16;
+    source_.add_line(
+        {"    x", position, "[i] = ", is_half ? "float_to_half(" : "(", value_of(values), ");"});
   }
 
   std::string value_of(value_source source) const {

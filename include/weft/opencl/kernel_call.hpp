@@ -71,9 +71,9 @@ class kernel_call {
   kernel_call(launcher& on, const char* name) : on_(on) {
     recipe_.name = name;
     recipe_.fused.reserve(2);
-    buffers_.reserve(8);
-    memories_.reserve(8);
-    numbers_.reserve(64);
+    arguments_.buffers.reserve(8);
+    arguments_.memories.reserve(8);
+    arguments_.numbers.reserve(64);
   }
 
   // OpenCL C. The pieces follow the generated code, in the order given.
@@ -107,7 +107,7 @@ class kernel_call {
 
   // `p.name`, as float or double.
   kernel_call& scalar(const char* name, dtype is, double value) {
-    numbers_.push_back(bits_as(is, value));
+    arguments_.numbers.push_back(bits_as(is, value));
     return add({kind::scalar, name, is});
   }
 
@@ -121,19 +121,20 @@ class kernel_call {
 
   // `global const T* name`, of which the kernel stays within the first `elements`.
   kernel_call& reads(const char* name, const storage& memory, dtype of, index_t elements) {
-    push_buffer(memory, false, elements);
+    push_buffer(memory, elements);
     return add({kind::read_buffer, name, of});
   }
 
   // `global const uchar* name`, which no kernel writes. It may be null.
   kernel_call& reads_constants(const char* name, cl_mem buffer) {
-    buffers_.push_back(buffer);
+    arguments_.buffers.push_back(buffer);
+    arguments_.memories.push_back(nullptr);
     return add({kind::read_buffer, name, dtype::u8});
   }
 
   // `global T* name`
   kernel_call& writes(const char* name, const storage& memory, dtype of, index_t elements) {
-    push_buffer(memory, true, elements);
+    push_buffer(memory, elements);
     return add({kind::written_buffer, name, of});
   }
 
@@ -163,16 +164,17 @@ class kernel_call {
   // Uses up the call. Grids have one dimension, the only one that may pass 65,535 groups on every
   // device.
   void launch(index_t groups, index_t group_size) {
-    numbers_.emplace_back();  // the struct's closing field
+    arguments_.numbers.emplace_back();  // the struct's closing field
     reaches(groups * group_size);
     recipe_.ingredients.assign(ingredients_.data(), ingredients_.data() + ingredient_count_);
     recipe_.group_size = group_size;
     recipe_.has_wide_offsets = farthest_ >= narrow_limit || choose_whether(false, wide_variant);
-    recipe_.has_aliases = has_aliases();
-    recipe_.has_spilled = 8 * (buffers_.size() + numbers_.size()) > on_.dev.limits.argument_bytes;
+    recipe_.has_aliases = on_.is_in_place;
+    recipe_.has_spilled =
+        8 * (arguments_.buffers.size() + arguments_.numbers.size()) > on_.dev.limits.argument_bytes;
     recipe_.may_use_ptx = on_.dev.may_use_ptx();
     if (groups == 0) return;
-    on_.launch(std::move(recipe_), {buffers_, numbers_}, std::move(scalars_), groups);
+    on_.launch(recipe_, std::move(arguments_), groups);
   }
 
  private:
@@ -181,11 +183,6 @@ class kernel_call {
   // The first forced variant that has 64-bit offsets.
   static constexpr int wide_variant = 11;
 
-  struct memory_use {
-    const void* space;
-    bool is_written;
-  };
-
   kernel_call& add(ingredient next) {
     ingredients_.at(ingredient_count_++) = next;
     return *this;
@@ -193,25 +190,24 @@ class kernel_call {
 
   // A kernel with 32-bit offsets reads the low half.
   void push_size(index_t value) {
-    numbers_.emplace_back(value);
+    arguments_.numbers.emplace_back(value);
     reaches(value);
   }
 
   void push_divisor(index_t value) {
     push_size(value);
-    numbers_.emplace_back(reciprocal_word(value));
+    arguments_.numbers.emplace_back(reciprocal_word(value));
   }
 
-  void push_buffer(const storage& memory, bool is_written, index_t elements) {
-    buffers_.push_back(static_cast<cl_mem>(memory.buffer()));
-    memories_.push_back({memory.address_space(), is_written});
+  void push_buffer(const storage& memory, index_t elements) {
+    arguments_.buffers.push_back(static_cast<cl_mem>(memory.buffer()));
+    arguments_.memories.push_back(&memory);
     reaches(elements);
   }
 
-  operand_recipe push_operand(const operand& each, const ints& shape, lanes visit,
-                              bool is_written) {
+  operand_recipe push_operand(const operand& each, const ints& shape, lanes visit) {
     operand_recipe made{each.type, spacing_of(each, shape, visit), 0};
-    push_buffer(*each.memory, is_written, range_of(shape, each.strides, each.offset).last);
+    push_buffer(*each.memory, range_of(shape, each.strides, each.offset).last);
     push_size(each.offset);
     for (int axis = 0; axis < rank_of(shape); ++axis) {
       const index_t stride = each.strides[axis];
@@ -224,32 +220,21 @@ class kernel_call {
 
   kernel_call& add_fused(ingredient function, const fused_work& work, lanes visit) {
     function.value = recipe_.fused.size();
-    recipe_.fused.push_back({work.rank(), visit, work.result, {}, {}});
+    recipe_.fused.push_back({work.rank(), visit, work.result, {}, {}, work.stores});
     fused_recipe& made = recipe_.fused.back();
     made.operands.reserve(work.operands.capacity());
     for (const operand& each : work.operands) {
-      const bool is_written = function.what == kind::epilogue && made.operands.empty();
-      made.operands.push_back(push_operand(each, work.shape, visit, is_written));
+      made.operands.push_back(push_operand(each, work.shape, visit));
     }
     for (const stage& each : work.stages) {
       made.stages.push_back({each.code, each.inputs});
-      for (const scalar_bits& value : std::span(each.scalars, to_size(each.code->scalars))) {
-        scalars_.push_back({numbers_.size(), &value});
-        numbers_.push_back(value);
+      for (index_t i = 0; i < each.code->scalars; ++i) {
+        arguments_.scalars.push_back({arguments_.numbers.size(), each.first_scalar + i});
+        arguments_.numbers.push_back(each.scalars[i]);
       }
     }
     reaches(product(work.shape));
     return add(function);
-  }
-
-  bool has_aliases() const {
-    for (const memory_use& written : memories_) {
-      if (!written.is_written) continue;
-      for (const memory_use& other : memories_) {
-        if (&other != &written && other.space == written.space) return true;
-      }
-    }
-    return false;
   }
 
   launcher& on_;
@@ -257,10 +242,7 @@ class kernel_call {
   // Collected here first: pushing each onto a list took an eighth of a call's time.
   std::array<ingredient, 128> ingredients_;
   std::size_t ingredient_count_ = 0;
-  list<cl_mem> buffers_;
-  list<memory_use> memories_;
-  list<scalar_bits> numbers_;
-  list<launch_log::scalar> scalars_;
+  traced_arguments arguments_;
   index_t farthest_ = 0;
 };
 

@@ -1,40 +1,11 @@
-// Where a pass's kernels go: to the device, or into a description of what would run.
+// Where a fusion's kernels go: to the device and a log, or into a description of what would run.
 #pragma once
 
 #include <string>
 
-#include <weft/opencl/device.hpp>
+#include <weft/opencl/replay.hpp>
 
 namespace weft::detail::opencl {
-
-// What a launcher did, for those who want to do it again.
-struct launch_log {
-  // A buffer that never changes, and what keeps it alive.
-  struct constant {
-    cl_mem buffer;
-    ref<counted> owner;
-  };
-  // One of the numbers that is a formula's scalar.
-  struct scalar {
-    index_t place;
-    const scalar_bits* source;
-  };
-
-  bool is_constant(cl_mem buffer) const {
-    const auto holds_it = [&](const constant& each) { return each.buffer == buffer; };
-    return buffer == nullptr || std::ranges::any_of(constants, holds_it);
-  }
-
-  index_t launches = 0;
-  list<constant> constants;
-  // The rest is of the first launch.
-  ref<built_kernel> kernel;
-  recipe made_from;
-  list<cl_mem> buffers;
-  list<scalar_bits> numbers;
-  list<scalar> scalars;
-  index_t groups = 0;
-};
 
 class launcher {
  public:
@@ -47,45 +18,54 @@ class launcher {
 
   // Memory from the pool. It may be released as soon as its last kernel is launched.
   ref<storage> scratch(index_t bytes) const {
-    return is_describing() ? make_ref<storage>(dev, bytes) : allocate_storage(dev, bytes);
+    if (is_describing()) return make_ref<storage>(dev, bytes);
+    ref<storage> memory = allocate_storage(dev, bytes);
+    if (log != nullptr) log->add_scratch(*memory);
+    return memory;
   }
 
-  void launch(recipe wanted, const kernel_arguments& arguments, list<launch_log::scalar> scalars,
-              index_t groups) {
+  // What `make` packs from frozen memory, which keeps it.
+  template <class Make>
+  ref<storage> packed_form(const storage& frozen, const cache_key& key, const Make& make) {
+    replay_log* const paused = std::exchange(log, nullptr);
+    ref<storage> packed = frozen.packed_forms.get<storage>(key, make);
+    log = paused;
+    if (log != nullptr) log->add_packed_form(frozen, key, *packed);
+    return packed;
+  }
+
+  // For a table that a launch reads.
+  template <class Table>
+  void note_constant(const ref<Table>& table) const {
+    if (log != nullptr) log->add_constant(table, table->bytes());
+  }
+
+  void launch(const recipe& wanted, traced_arguments arguments, index_t groups) {
+    if (names != nullptr) *names += join({names->empty() ? "" : ", ", wanted.name});
     if (is_describing()) {
-      names_ += join({names_.empty() ? "" : ", ", wanted.name});
-      sources_ += generate_source(wanted);
+      sources += generate_source(wanted);
       return;
     }
     ref<built_kernel> kernel = dev.kernel_for(wanted);
-    dev.launch(*kernel, wanted, arguments, groups);
-    if (log == nullptr || ++log->launches > 1) return;
-    log->kernel = std::move(kernel);
-    log->made_from = std::move(wanted);
-    log->buffers.assign(arguments.buffers.begin(), arguments.buffers.end());
-    log->numbers.assign(arguments.numbers.begin(), arguments.numbers.end());
-    log->scalars = std::move(scalars);
-    log->groups = groups;
+    const launch_shape shape{wanted.name, groups, wanted.group_size, wanted.has_spilled};
+    dev.launch(*kernel, shape, {arguments.buffers, arguments.numbers});
+    if (log != nullptr) log->add_launch(std::move(kernel), shape, std::move(arguments));
   }
 
-  void note_constant(cl_mem buffer, ref<counted> owner) const {
-    if (log != nullptr) log->constants.push_back({buffer, std::move(owner)});
+  // Follows the name of the kernel that was launched last.
+  void remark(std::initializer_list<phrase> text) const {
+    if (names != nullptr) *names += " (" + join(text) + ")";
   }
-
-  // Follows the name of the kernel that was launched last, in a description.
-  void remark(std::initializer_list<phrase> text) {
-    if (is_describing()) names_ += " (" + join(text) + ")";
-  }
-
-  std::string description() const { return names_ + '\n' + sources_; }
 
   device& dev;
-  launch_log* log = nullptr;
+  // Whether kernels must allow for a buffer that they write being one that they read.
+  bool is_in_place = false;
+  replay_log* log = nullptr;
+  std::string* names = nullptr;  // gets the kernels'
+  std::string sources;           // of a description
 
  private:
   purpose purpose_;
-  std::string names_;
-  std::string sources_;
 };
 
 }  // namespace weft::detail::opencl

@@ -41,7 +41,7 @@ inline void run_long_window(launcher& on, fusion& work) {
       .writes("heads", *heads, type, tile * items)
       .axes("locate", grid, 0, rank_of(grid))
       .prologue("load", work.prologue, singly)
-      .epilogue("store", work.epilogue, singly, work.heavy->type)
+      .epilogue("store", work.epilogue, singly, work.type)
       .text(long_window_text)
       .launch(ceil_div(items, group), group);
 }

@@ -10,7 +10,7 @@ inline constexpr const char* normalize_text =
     ;
 
 inline void run_normalization(launcher& on, fusion& work) {
-  const auto& node = static_cast<const normalization_node&>(*work.heavy);
+  const auto& how = work.op->as<normalization>();
   const sweep_geometry lines = arrange_sweep(work);
   const dtype type = result_type(work.prologue);
   // A line that fits its team's registers is read once. Large teams and batches hold more, but
@@ -34,14 +34,14 @@ inline void run_normalization(launcher& on, fusion& work) {
 
   kernel_call call(on, "normalize_lines");
   shares.prepare(call, batch)
-      .define("IS_SOFTMAX", node.method == normalizer::softmax ? 1 : 0)
+      .define("IS_SOFTMAX", how.method == normalizer::softmax ? 1 : 0)
       .define("IS_HELD", batches == 1 && choose_whether(true, 2) ? 1 : 0)
       .size("batches", batches)
       .epilogue("store", work.epilogue, shares.element_lanes(), type);
-  if (node.method == normalizer::softmax) {
+  if (how.method == normalizer::softmax) {
     call.text(fold_text);
   } else {
-    with_scaled_sums(call.define("READS_PARTS", 0), type, reducer::sum_square, node.epsilon);
+    with_scaled_sums(call.define("READS_PARTS", 0), type, reducer::sum_square, how.epsilon);
   }
   shares.launch(call.text(normalize_text));
 }

@@ -34,8 +34,6 @@ class program_cache {
     return kernel;
   }
 
-  const cache& kept() const { return by_source_; }
-
  private:
   // Has its own lock, so that a slow build does not hold up the kernels that are ready.
   struct recipe_index : counted {

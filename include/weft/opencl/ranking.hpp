@@ -17,19 +17,19 @@ inline constexpr const char* merge_runs_text =
 #include <weft/opencl/kernels/merge_runs.cl>
     ;
 
-class ranking {
+class ranker {
  public:
-  ranking(launcher& on, fusion& work)
+  ranker(launcher& on, fusion& work)
       : on_(on),
         work_(work),
-        node_(static_cast<const ranking_node&>(*work.heavy)),
+        how_(work.op->as<ranking>()),
         lines_(arrange_sweep(work)),
         type_(result_type(work.prologue)) {}
 
   void run() {
-    if (node_.count > most_selected || (node_.count > 1 && choose_whether(false, 2))) {
+    if (how_.count > most_selected || (how_.count > 1 && choose_whether(false, 2))) {
       index_t run = 1;
-      while (!merge_runs(run)) run = std::min(2 * run, node_.count);
+      while (!merge_runs(run)) run = std::min(2 * run, how_.count);
     } else {
       while (!select_best()) continue;
     }
@@ -50,11 +50,11 @@ class ranking {
   bool select_best() {
     constexpr index_t batch = 4;
     sweep shares(on_, values(), lines_, 1);
-    shares.form_teams_and_parts(batch, 4 * node_.count);
+    shares.form_teams_and_parts(batch, 4 * how_.count);
     kernel_call call(on_, "select_best");
     shares.prepare(call, batch)
-        .define("SHORTLIST", node_.count > 1 ? 3 : 1)
-        .size("count", node_.count);
+        .define("SHORTLIST", how_.count > 1 ? 3 : 1)
+        .size("count", how_.count);
     std::optional<candidates> next = connect(call, shares.part_length());
     shares.launch(call.text(select_best_text));
     held_ = std::move(next);
@@ -67,7 +67,7 @@ class ranking {
     kernel_call call(on_, "merge_runs");
     call.size("items", product(shape))
         .size("length", length())
-        .size("merged", std::min(2 * run, node_.count))
+        .size("merged", std::min(2 * run, how_.count))
         .divisor("run", run)
         .axes("locate", shape, 0, rank_of(shape))
         .prologue("load", values(), {});
@@ -82,7 +82,7 @@ class ranking {
   std::optional<candidates> connect(kernel_call& call, index_t stretch) const {
     const bool is_last = stretch >= length();
     const bool stores_values = !is_last || lines_.values.memory != nullptr;
-    call.define("IS_LARGEST", node_.largest ? 1 : 0)
+    call.define("IS_LARGEST", how_.largest ? 1 : 0)
         .define("LOADS_INDICES", held_ ? 1 : 0)
         .define("STORES_VALUES", stores_values ? 1 : 0)
         .text(candidate_text);
@@ -95,8 +95,8 @@ class ranking {
       return std::nullopt;
     }
     ints shape = values().shape;
-    shape[-1] = length() / stretch * std::min(stretch, node_.count) +
-                std::min(length() % stretch, node_.count);
+    shape[-1] = length() / stretch * std::min(stretch, how_.count) +
+                std::min(length() % stretch, how_.count);
     candidates next{{on_, type_, shape, lines_.along_memory},
                     {on_, dtype::i64, shape, lines_.along_memory}};
     call.epilogue("store_index", next.indices.writer, {}, dtype::i64)
@@ -106,14 +106,14 @@ class ranking {
 
   launcher& on_;
   const fusion& work_;
-  const ranking_node& node_;
+  const ranking& how_;
   sweep_geometry lines_;
   dtype type_;
   std::optional<candidates> held_;  // empty while the input itself is read
 };
 
 inline void run_ranking(launcher& on, fusion& work) {
-  ranking(on, work).run();
+  ranker(on, work).run();
 }
 
 }  // namespace weft::detail::opencl

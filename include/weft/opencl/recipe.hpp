@@ -42,6 +42,7 @@ struct fused_recipe {
   value_source result;
   list<operand_recipe> operands;
   list<stage_recipe> stages;
+  list<further_store> stores;
 
   bool operator==(const fused_recipe&) const = default;
 };

@@ -39,17 +39,17 @@ inline void reduce(launcher& on, const fused_work& input, const fused_work& outp
          combine == reducer::sum_square ? reducer::sum : combine);
 }
 
-// For a node with a finisher. `input` is the values themselves, or scaled sums with `classes`.
+// For one with a finisher. `input` is the values themselves, or scaled sums with `classes`.
 inline void reduce_scaled(launcher& on, const fused_work& input, const fused_work* classes,
                           const fused_work& output, const sweep_geometry& lines,
-                          const reduction_node& node) {
+                          const reduction& how) {
   const dtype type = result_type(input);
   sweep shares(on, input, lines, 8);
   shares.form_teams_and_parts(reduction_batch, 1);
   const auto reduce_into = [&](const fused_work& results, const fused_work* their_classes) {
     kernel_call call(on, "reduce_scaled");
     shares.prepare(call, reduction_batch)
-        .define("FINISHER", static_cast<index_t>(node.finish))
+        .define("FINISHER", static_cast<index_t>(how.finish))
         .define("READS_PARTS", classes != nullptr ? 1 : 0)
         .define("LEAVES_PARTS", their_classes != nullptr ? 1 : 0)
         .scalar("length", type, static_cast<double>(lines.length))
@@ -59,8 +59,7 @@ inline void reduce_scaled(launcher& on, const fused_work& input, const fused_wor
     if (their_classes != nullptr) {
       call.epilogue("store_classes", *their_classes, shares.line_lanes(), dtype::i32);
     }
-    shares.launch(
-        with_scaled_sums(call, type, node.combine, node.epsilon).text(reduce_scaled_text));
+    shares.launch(with_scaled_sums(call, type, how.combine, how.epsilon).text(reduce_scaled_text));
   };
   if (shares.parts() == 1) return reduce_into(output, nullptr);
 
@@ -69,16 +68,16 @@ inline void reduce_scaled(launcher& on, const fused_work& input, const fused_wor
   const scratch_lines totals(on, type, shape, lines.along_memory);
   const scratch_lines their_classes(on, dtype::i32, shape, lines.along_memory);
   reduce_into(totals.writer, &their_classes.writer);
-  reduce_scaled(on, totals.reader, &their_classes.reader, output, lines, node);
+  reduce_scaled(on, totals.reader, &their_classes.reader, output, lines, how);
 }
 
 inline void run_reduction(launcher& on, fusion& work) {
   const sweep_geometry lines = arrange_sweep(work);
-  const auto& node = static_cast<const reduction_node&>(*work.heavy);
-  if (node.finish == finisher::none) {
-    return reduce(on, work.prologue, work.epilogue, lines, node.combine);
+  const auto& how = work.op->as<reduction>();
+  if (how.finish == finisher::none) {
+    return reduce(on, work.prologue, work.epilogue, lines, how.combine);
   }
-  reduce_scaled(on, work.prologue, nullptr, work.epilogue, lines, node);
+  reduce_scaled(on, work.prologue, nullptr, work.epilogue, lines, how);
 }
 
 }  // namespace weft::detail::opencl

@@ -1,114 +1,189 @@
-// Choosing and describing a kernel can take as long as running a small one. So a pass that needed
-// one launch is remembered, and the same pass over any memory, with any scalars, repeats it.
+// Choosing and describing a kernel can take as long as running a small one. So a fusion's launches
+// are logged once, and then replayed on other memory and with other scalars.
 #pragma once
 
-#include <mutex>
-
-#include <weft/opencl/launcher.hpp>
-#include <weft/opencl/signature.hpp>
+#include <weft/opencl/device.hpp>
 
 namespace weft::detail::opencl {
 
-class replay : public counted {
- public:
-  // Empty if the launch used memory that is neither the pass's nor constant.
-  static ref<replay> of(const signature& pass, launch_log log) {
-    if (log.launches != 1 || log.buffers.size() > most_buffers) return {};
-    auto made = make_ref<replay>();
-    for (cl_mem buffer : log.buffers) {
-      const std::size_t position = signature::position_of(buffer, pass.buffers());
-      if (position == pass.buffers().size() && !log.is_constant(buffer)) return {};
-      made->buffer_positions_.push_back(position);
-    }
-    for (const launch_log::scalar& each : log.scalars) {
-      made->scalar_positions_.push_back(signature::position_of(each.source, pass.scalars()));
-    }
-    made->words_.assign(pass.words().begin(), pass.words().end());
-    made->log_ = std::move(log);
-    return made;
-  }
+// A kernel's arguments, with where they came from.
+struct traced_arguments {
+  // One of the numbers that is a formula's scalar.
+  struct scalar {
+    index_t place;
+    index_t source;  // among the executable's
+  };
 
-  bool is_of(const signature& pass) const { return std::ranges::equal(words_, pass.words()); }
-
-  void run(device& dev, const signature& pass) const {
-    std::array<cl_mem, most_buffers> buffers;
-    for (index_t i = 0; i < log_.buffers.size(); ++i) {
-      const std::size_t position = buffer_positions_[i];
-      buffers[to_size(i)] =
-          position < pass.buffers().size() ? pass.buffers()[position] : log_.buffers[i];
-    }
-    list<scalar_bits> numbers;
-    if (!log_.scalars.empty()) numbers = log_.numbers;
-    for (index_t i = 0; i < log_.scalars.size(); ++i) {
-      numbers[log_.scalars[i].place] = *pass.scalars()[scalar_positions_[i]];
-    }
-    const kernel_arguments arguments{std::span(buffers).first(to_size(log_.buffers.size())),
-                                     numbers.empty() ? log_.numbers : numbers};
-    dev.launch(*log_.kernel, log_.made_from, arguments, log_.groups);
-  }
-
- private:
-  static constexpr index_t most_buffers = 64;
-
-  list<index_t> words_;
-  // Of the kernel's buffers and scalars among the pass's.
-  list<std::size_t> buffer_positions_;
-  list<std::size_t> scalar_positions_;
-  launch_log log_;
+  list<cl_mem> buffers;
+  list<const storage*> memories;  // of each buffer; null for a constant one
+  list<scalar_bits> numbers;
+  list<scalar> scalars;
 };
 
-// Thread-safe. Each signature has one slot, which others share.
-class replay_table : public counted {
- public:
-  explicit replay_table(int slot_bits) : slot_bits_(slot_bits), slots_(index_t{1} << slot_bits) {}
-
-  struct finding {
-    ref<replay> known;
-    bool is_worth_logging;
-  };
-
-  // A slot changes hands only when another pass asks for it twice running, so passes that never
-  // come again neither pay for being logged nor push out those that do.
-  finding look_up(const signature& pass) {
-    const std::lock_guard lock(mutex_);
-    slot& place = slot_of(pass);
-    const bool asked_last = std::exchange(place.last_asked, pass.hash()) == pass.hash();
-    if (place.held && place.held->is_of(pass)) return {place.held, false};
-    return {{}, !place.held || asked_last};
-  }
-
-  void remember(const signature& pass, launch_log log) {
-    ref<replay> made = replay::of(pass, std::move(log));
-    const std::lock_guard lock(mutex_);
-    if (made) std::swap(slot_of(pass).held, made);
-  }
-
- private:
-  struct slot {
-    ref<replay> held;
-    std::uint64_t last_asked = 0;
-  };
-
-  slot& slot_of(const signature& pass) {
-    return slots_[static_cast<index_t>(pass.hash() >> (64 - slot_bits_))];
-  }
-
-  int slot_bits_;
-  std::mutex mutex_;
-  list<slot> slots_;
-};
-
-// A launch is kept with the packed weights or tap tables that it reads, or else with its program,
-// and goes when they do.
-inline ref<replay_table> replays_for(const device& dev, const fusion& work) {
-  const auto kept_in = [](const cache& home, int slot_bits) {
-    return home.shortcut<replay_table>([&] { return make_ref<replay_table>(slot_bits); });
-  };
-  if (work.kind() == node_kind::convolution && work.factors[1].memory->frozen) {
-    return kept_in(work.factors[1].memory->packed_forms, 7);
-  }
-  if (work.kind() == node_kind::resampling) return kept_in(recent_tables(), 9);
-  return kept_in(dev.programs(), 10);
+// Whether a fusion writes a buffer that it also has by another slot. Within one slot, the compiler
+// has kept the operands apart.
+inline bool works_in_place(const fusion& work) {
+  const operand& written = work.destination();
+  bool found = false;
+  fusion::visit_operands(work, [&](const operand& each, const ints&, bool) {
+    found |= each.slot != written.slot &&
+             each.memory->address_space() == written.memory->address_space();
+  });
+  return found;
 }
+
+class replay_log final : public launch_sequence {
+ public:
+  replay_log(const device& dev, const fusion& work, const bindings& memory)
+      : settings_(settings_of(dev)) {
+    add_slot(work.destination().slot, memory);
+    fusion::visit_operands(
+        work, [&](const operand& each, const ints&, bool) { add_slot(each.slot, memory); });
+    for (index_t i = 0; i < slots_.size(); ++i) slots_[i].state = state_of(i, memory);
+  }
+
+  // False once the fusion has done something that cannot be replayed.
+  bool is_complete() const { return is_complete_; }
+
+  void add_scratch(const storage& memory) { add_source(memory, {memory.bytes(), none, {}}); }
+
+  // It is found again by its key, so that the log neither keeps it nor is bound to those weights.
+  void add_packed_form(const storage& of, cache_key key, const storage& packed) {
+    add_source(packed, {0, position_of(&of), std::move(key)});
+    is_complete_ = is_complete_ && to_size(sources_.back().packed_from) < to_size(slots_.size());
+  }
+
+  // A table that never changes. A large one is left to the cache that bounds it.
+  void add_constant(ref<counted> owner, index_t bytes) {
+    constants_.push_back(std::move(owner));
+    is_complete_ = is_complete_ && bytes <= most_constant_bytes;
+  }
+
+  void add_launch(ref<built_kernel> kernel, const launch_shape& shape, traced_arguments arguments) {
+    is_complete_ = is_complete_ && launches_.size() < most_launches;
+    if (!is_complete_) return;
+    list<index_t> positions;
+    for (const storage* each : arguments.memories) {
+      positions.push_back(each != nullptr ? position_of(each) : none);
+      is_complete_ = is_complete_ && (each == nullptr || positions.back() != none);
+    }
+    launches_.push_back({std::move(kernel), shape, std::move(arguments), std::move(positions)});
+  }
+
+  bool replay(backend& on, const bindings& memory) const override {
+    auto& dev = static_cast<device&>(on);
+    check_not_forked("eval");
+    if (settings_of(dev) != settings_) return false;
+    std::array<cl_mem, most_slots + most_sources> buffers;
+    for (index_t i = 0; i < slots_.size(); ++i) {
+      if (state_of(i, memory) != slots_[i].state) return false;
+      buffers[to_size(i)] = static_cast<cl_mem>(storage_of(i, memory).buffer());
+    }
+    std::array<ref<storage>, most_sources> held;
+    for (index_t i = 0; i < sources_.size(); ++i) {
+      const source& each = sources_[i];
+      ref<storage>& found = held[to_size(i)];
+      found = each.packed_from == none
+                  ? allocate_storage(dev, each.bytes)
+                  : storage_of(each.packed_from, memory).packed_forms.find<storage>(each.key);
+      if (!found) return false;
+      buffers[to_size(slots_.size() + i)] = static_cast<cl_mem>(found->buffer());
+    }
+    for (const launch& each : launches_) each.repeat(dev, buffers.data(), memory.scalars);
+    return true;
+  }
+
+ private:
+  static constexpr index_t most_slots = 2 * max_operands + 1;
+  static constexpr index_t most_sources = 4;
+  static constexpr index_t most_launches = 8;
+  static constexpr index_t most_constant_bytes = 256 << 10;
+
+  using settings = std::array<index_t, 3>;
+
+  // All about a slot's memory that the choice of kernels and their arguments depend on.
+  struct slot_state {
+    index_t offset;
+    index_t byte_offset_in_parent;
+    index_t first_with_same_memory;
+    bool is_frozen;
+    bool meets_destination;
+
+    bool operator==(const slot_state&) const = default;
+  };
+
+  struct used_slot {
+    index_t slot;
+    slot_state state;
+  };
+
+  // Memory beside the slots: scratch, or a packed form of a slot's.
+  struct source {
+    index_t bytes;
+    index_t packed_from;
+    cache_key key;
+  };
+
+  struct launch {
+    void repeat(device& dev, const cl_mem* available, const scalar_bits* scalars) const {
+      list<cl_mem> buffers = arguments.buffers;
+      for (index_t i = 0; i < positions.size(); ++i) {
+        if (positions[i] != none) buffers[i] = available[positions[i]];
+      }
+      list<scalar_bits> numbers;
+      if (!arguments.scalars.empty()) numbers = arguments.numbers;
+      for (const auto& [place, from] : arguments.scalars) numbers[place] = scalars[from];
+      dev.launch(*kernel, shape, {buffers, numbers.empty() ? arguments.numbers : numbers});
+    }
+
+    ref<built_kernel> kernel;
+    launch_shape shape;
+    traced_arguments arguments;
+    list<index_t> positions;  // of its buffers, among the slots and then the sources
+  };
+
+  static settings settings_of(const device& dev) {
+    return {forced_variant(), level_cap(), dev.group_size(max_elements)};
+  }
+
+  const storage& storage_of(index_t position, const bindings& memory) const {
+    return *memory.slots[to_size(slots_[position].slot)].memory;
+  }
+
+  slot_state state_of(index_t position, const bindings& memory) const {
+    const storage& own = storage_of(position, memory);
+    index_t first = 0;
+    while (&storage_of(first, memory) != &own) ++first;
+    return {memory.slots[to_size(slots_[position].slot)].offset, own.byte_offset_in_parent, first,
+            own.frozen, own.address_space() == storage_of(0, memory).address_space()};
+  }
+
+  void add_slot(index_t slot, const bindings& memory) {
+    if (std::ranges::find(slots_, slot, &used_slot::slot) != slots_.end()) return;
+    slots_.push_back({slot, {}});
+    logged_.push_back(memory.slots[to_size(slot)].memory);
+  }
+
+  void add_source(const storage& memory, source how) {
+    logged_.push_back(&memory);
+    sources_.push_back(std::move(how));
+    is_complete_ = is_complete_ && sources_.size() <= most_sources;
+  }
+
+  // From the last, since scratch may lie where earlier scratch did.
+  index_t position_of(const storage* memory) const {
+    index_t position = logged_.size() - 1;
+    while (position != none && logged_[position] != memory) --position;
+    return position;
+  }
+
+  settings settings_;
+  list<used_slot> slots_;  // the destination's first
+  list<source> sources_;
+  list<const storage*> logged_;  // what those two were, while the log was being made
+  list<ref<counted>> constants_;
+  list<launch> launches_;
+  bool is_complete_ = true;
+};
 
 }  // namespace weft::detail::opencl

@@ -189,7 +189,7 @@ class resampling {
         has_constants |= !table->constant.empty();
         if (!on_.is_describing()) {
           buffers[each] = tap_buffer::of(on_.dev, *table, format);
-          if (table->is_kept) on_.note_constant(buffers[each]->memory, buffers[each]);
+          if (table->is_kept) on_.note_constant(buffers[each]);
         }
       }
       const names& name = all_names[each];
@@ -242,23 +242,23 @@ inline int axis_to_filter_first(const resampling_geometry& geometry, int rank) {
 }
 
 inline void resample(launcher& on, fused_work& input, fused_work& output,
-                     resampling_geometry geometry, const resampling_node& node) {
-  const resampler method = node.attributes.method;
+                     resampling_geometry geometry, const fusion& whole) {
+  const resampler method = resampling_of(whole).method;
   const int axis = method == resampler::opencv ? -1 : axis_to_filter_first(geometry, input.rank());
-  if (axis < 0) return resampling(on, input, output, geometry, method, node.type).launch();
+  if (axis < 0) return resampling(on, input, output, geometry, method, whole.type).launch();
 
   resampling_geometry first;
   std::swap(first.tables[to_size(axis)], geometry.tables[to_size(axis)]);
   ints shape = input.shape;
   shape[axis] = output.shape[axis];
-  const bool rounds = method == resampler::blend && !is_floating(node.type);
-  const dtype type = rounds ? dtype::f32 : working_type(node.type);
+  const bool rounds = method == resampler::blend && !is_floating(whole.type);
+  const dtype type = rounds ? dtype::f32 : working_type(whole.type);
   const ref<storage> memory = on.scratch(product(shape) * size_of(type));
   const operand between{memory.get(), type, 0, row_major(shape).strides};
   fused_work writer = storing(between, shape);
   fused_work reader = loading(between, shape);
   resampling(on, input, writer, first, method, type).launch();
-  resample(on, reader, output, geometry, node);
+  resample(on, reader, output, geometry, whole);
 }
 
 inline void run_resampling(launcher& on, fusion& work) {
@@ -266,8 +266,7 @@ inline void run_resampling(launcher& on, fusion& work) {
   // Enough to be worth a launch and a new buffer.
   constexpr index_t piece_taps = index_t{1} << 16;
   for_each_piece(work, piece_taps, [&](resampling_piece& piece) {
-    resample(on, piece.input, piece.output, piece.geometry,
-             static_cast<const resampling_node&>(*work.heavy));
+    resample(on, piece.input, piece.output, piece.geometry, work);
     return !on.is_describing();
   });
 }

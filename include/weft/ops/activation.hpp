@@ -47,17 +47,20 @@ auto silu(X&& x) {
 // Inference only. The four parameters have one value for each index along axis 1.
 template <detail::tensor_like X, detail::tensor_like Mean, detail::tensor_like Variance,
           detail::tensor_like Scale, detail::tensor_like Shift>
-auto batch_norm(const X& x, const Mean& mean, const Variance& variance, const Scale& scale,
-                const Shift& shift, double epsilon = 1e-5) {
+lazy<detail::made_floating<detail::value_of<X>>> batch_norm(const X& x, const Mean& mean,
+                                                            const Variance& variance,
+                                                            const Scale& scale, const Shift& shift,
+                                                            double epsilon = 1e-5) {
   using T = detail::made_floating<detail::value_of<X>>;
   const auto per_channel = [&](const char* name, const auto& values) {
     detail::check_same_device("batch_norm", backend_of(x.device()), backend_of(values.device()));
     return detail::computed_as<T>("batch_norm",
                                   detail::along_channels("batch_norm", name, values, x.shape()));
   };
-  return (x - per_channel("mean", mean)) *
-             (per_channel("scale", scale) / sqrt(per_channel("variance", variance) + epsilon)) +
-         per_channel("shift", shift);
+  // Nodes of their own, which a compiled function can fold into a convolution.
+  const lazy<T> gain =
+      per_channel("scale", scale) / sqrt(per_channel("variance", variance) + epsilon);
+  return (x - per_channel("mean", mean)) * gain + per_channel("shift", shift);
 }
 
 }  // namespace WEFT_ISA

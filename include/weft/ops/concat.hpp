@@ -17,8 +17,8 @@ inline node_ref join_nodes(list<node_ref> parts, const node& main, int axis, dty
     shape[axis] += part->shape()[axis];
     check_shape("concat", shape);
   }
-  auto made = make_ref<concat_node>(unrounded(type), dense_layout(shape, memory_order(main.where)),
-                                    *main.home, axis, copy);
+  const ref<node> made = make_operation(make_primitive(concatenation{axis, &copy}), unrounded(type),
+                                        dense_layout(shape, memory_order(main.where)), parts[0]);
   made->inputs = std::move(parts);
   return made;
 }

@@ -140,12 +140,10 @@ inline std::array<convolution_axis, spatial_rank> convolution_axes(
 
   const layout where = dense_layout(shape, memory_order(x->where));
   const dtype type = working_type(x->type);
-  auto made = make_ref<convolution_node>(node_kind::convolution, type, where, std::move(x), kernel);
+  const convolution layer{request.transposed, request.options.weight_order == weight_order::in_out,
+                          request.options.groups, axes};
+  const ref<node> made = make_operation(make_primitive(layer, kernel), type, where, std::move(x));
   made->inputs.push_back(std::move(w));
-  made->transposed = request.transposed;
-  made->weights_in_out = request.options.weight_order == weight_order::in_out;
-  made->groups = request.options.groups;
-  made->axes = axes;
   return made;
 }
 

@@ -14,7 +14,7 @@ node_ref to_factor(const X& x, const char* operation) {
   node_ref factor = to_node(x, operation);
   if constexpr (std::same_as<T, half>) {
     if (factor->type != dtype::f16) {
-      factor = make_copy(copy_formula<T>(), factor, dtype::f16, result_layout(*factor));
+      factor = make_copy(copy_formula<T>(), factor, dtype::f16, dense_like(factor->where));
     }
   }
   if constexpr (floating<T> && std::same_as<W, working<T>>) {

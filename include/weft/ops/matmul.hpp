@@ -34,7 +34,8 @@ inline ints product_shape(const char* operation, const ints& a, const ints& b) {
   check_same_device(operation, *a->home, *b->home);
   const layout where = row_major(product_shape(operation, a->shape(), b->shape()));
   const dtype type = working_type(a->type);
-  auto made = make_ref<heavy_node>(node_kind::product, type, where, std::move(a), kernel);
+  const ref<node> made =
+      make_operation(make_primitive(matrix_product{}, kernel), type, where, std::move(a));
   made->inputs.push_back(std::move(b));
   return made;
 }

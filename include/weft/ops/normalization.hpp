@@ -31,13 +31,10 @@ inline namespace WEFT_ISA {
 template <normalizer Method, class T>
 lazy<T> normalize_in_one_pass(const node_ref& input, const swept_axes& swept, double epsilon) {
   using W = working<T>;
-  auto made =
-      make_ref<normalization_node>(node_kind::normalization, dtype_of<W>, result_layout(*input),
-                                   input, &cpu::normalization_kernel<W, Method>::run);
-  made->swept_axes = swept.mask;
-  made->method = Method;
-  made->epsilon = epsilon;
-  return make_lazy<T>(made);
+  const normalization how{swept.mask, Method, epsilon};
+  return make_lazy<T>(
+      make_operation(make_primitive(how, &cpu::normalization_kernel<W, Method>::run), dtype_of<W>,
+                     dense_like(input->where), input));
 }
 
 template <class T>

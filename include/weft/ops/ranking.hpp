@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weft/cpu/ranking.hpp>
+#include <weft/expr/eval.hpp>
 #include <weft/ops/sweep.hpp>
 
 namespace weft {
@@ -16,13 +17,11 @@ namespace detail {
 inline namespace WEFT_ISA {
 
 template <bool Largest, class T>
-ref<ranking_node> make_ranking(const node_ref& input, const swept_axes& swept,
-                               const layout& where) {
-  auto made = make_ref<ranking_node>(node_kind::ranking, dtype::i64, where, input,
-                                     &cpu::ranking_kernel<working<T>, Largest>::run);
-  made->swept_axes = swept.mask;
-  made->largest = Largest;
-  return made;
+node_ref make_ranking(const node_ref& input, const swept_axes& swept, const layout& where,
+                      index_t count = 1) {
+  const host_function kernel = &cpu::ranking_kernel<working<T>, Largest>::run;
+  return make_operation(make_primitive(ranking{swept.mask, count, Largest}, kernel), dtype::i64,
+                        where, input);
 }
 
 template <bool Largest, class X>
@@ -69,11 +68,12 @@ topk_result<detail::value_of<X>> topk(const X& x, std::int64_t k, std::int64_t a
     detail::fail<shape_error>({"topk: got k = ", k, ", but axis ", axis, " of ", input->shape(),
                                " allows 0 to ", swept.length});
   }
-  const auto ranking =
-      detail::make_ranking<true, T>(input, swept, swept.result_of(input->where, k));
-  ranking->count = k;
-  ranking->values = detail::make_empty("topk", *input->home, detail::dtype_of<T>, ranking->where);
-  return {detail::make_tensor<T>(ranking->values), detail::make_lazy<std::int64_t>(ranking)};
+  const detail::node_ref indices =
+      detail::make_ranking<true, T>(input, swept, swept.result_of(input->where, k), k);
+  const auto [best, places] =
+      eval(detail::make_lazy<T>(detail::make_second_result(indices, detail::dtype_of<T>)),
+           detail::make_lazy<std::int64_t>(indices));
+  return {best, places};
 }
 
 }  // namespace WEFT_ISA

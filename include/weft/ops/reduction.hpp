@@ -8,19 +8,17 @@
 namespace weft {
 namespace detail {
 
-[[gnu::noinline]] inline ref<reduction_node> make_reduction(const char* operation,
-                                                            const node_ref& input, const ints& axes,
-                                                            bool keeps_dims, reducer combine,
-                                                            dtype type, host_function kernel) {
+// `how` lacks only its axes.
+[[gnu::noinline]] inline node_ref make_reduction(const char* operation, const node_ref& input,
+                                                 const ints& axes, bool keeps_dims, reduction how,
+                                                 dtype type, host_function kernel) {
   const swept_axes swept(operation, axes, input->shape());
-  if (combine == reducer::min || combine == reducer::max) {
+  if (how.combine == reducer::min || how.combine == reducer::max) {
     swept.check_not_empty(operation, axes, input->shape());
   }
-  auto made = make_ref<reduction_node>(node_kind::reduction, unrounded(type),
-                                       swept.reduced(input->where, keeps_dims), input, kernel);
-  made->swept_axes = swept.mask;
-  made->combine = combine;
-  return made;
+  how.swept_axes = swept.mask;
+  return make_operation(make_primitive(how, kernel), unrounded(type),
+                        swept.reduced(input->where, keeps_dims), input);
 }
 
 // The type in which values of type T are summed and multiplied.
@@ -37,11 +35,9 @@ ints all_axes_of(const X& x, const char* operation) {
 template <reducer How, class T, class X>
 lazy<T> reduce_as(const char* operation, const X& x, const ints& axes, bool keeps_dims,
                   finisher finish = finisher::none, double epsilon = 0) {
-  const auto made = make_reduction(operation, to_node_as<T>(x, operation), axes, keeps_dims, How,
-                                   dtype_of<T>, &cpu::reduction_kernel<working<T>, How>::run);
-  made->finish = finish;
-  made->epsilon = epsilon;
-  return make_lazy<T>(made);
+  return make_lazy<T>(make_reduction(operation, to_node_as<T>(x, operation), axes, keeps_dims,
+                                     {.combine = How, .finish = finish, .epsilon = epsilon},
+                                     dtype_of<T>, &cpu::reduction_kernel<working<T>, How>::run));
 }
 
 template <reducer How, class X>

@@ -18,10 +18,7 @@ inline node_ref make_resampling(const node_ref& input, dtype type, const resampl
   if (how.count == 0) return input;
   const layout where =
       dense_layout(resampled_shape(input->shape(), how), memory_order(input->where));
-  auto made =
-      make_ref<resampling_node>(node_kind::resampling, unrounded(type), where, input, kernel);
-  made->attributes = how;
-  return made;
+  return make_operation(make_primitive(how, kernel), unrounded(type), where, input);
 }
 
 inline resampling_attributes one_filter(resampler method, const axis_filter& filter) {

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <atomic>
+#include <span>
 #include <string>
 
 #if defined(__GLIBC__)
 #include <malloc.h>
 #endif
 
+#include <weft/base/dtype.hpp>
 #include <weft/base/ref.hpp>
 #include <weft/base/tally.hpp>
 #include <weft/runtime/buffer_pool.hpp>
@@ -15,7 +17,30 @@
 
 namespace weft::detail {
 
+class backend;
+class storage;
 struct fusion;
+
+// The memory of one of an executable's slots. The offset counts elements.
+struct binding {
+  storage* memory;
+  index_t offset;
+};
+
+// All that may differ between two runs of an executable.
+struct bindings {
+  std::span<const binding> slots;
+  const scalar_bits* scalars;
+};
+
+// The kernels that a back end chose for a fusion, with their arguments.
+class launch_sequence : public counted {
+ public:
+  // Launches them again, and returns true, if they suit that memory too.
+  virtual bool replay(backend& on, const bindings& memory) const = 0;
+
+  ref<const launch_sequence> older;  // for the same fusion
+};
 
 class backend : public counted, public buffer_source {
  public:
@@ -31,8 +56,9 @@ class backend : public counted, public buffer_source {
   explicit backend(properties described)
       : about(std::move(described)), pool(*this, about.largest_buffer, about.most_idle_bytes) {}
 
-  // Starts the pass, whose result has at least one element. It may rearrange the pass's axes.
-  virtual void run(fusion& work) = 0;
+  // Starts the fusion, which is bound to `memory` and has at least one element. It may rearrange
+  // its axes. Returns the launches, if they can be replayed.
+  virtual ref<launch_sequence> run(fusion& work, const bindings& memory) = 0;
   // What `run` would do: the kernels' names on the first line, then any generated source.
   // Temporaries and the destination have no buffers yet, and nothing is allocated or launched.
   virtual std::string describe(fusion& work) = 0;
@@ -54,6 +80,9 @@ class backend : public counted, public buffer_source {
 
   const properties about;
   buffer_pool pool;
+  const cache plans{{.bytes = 8 << 20, .entries = 1024}, this};  // of statements
+  std::atomic<index_t> plans_made{0};
+  std::atomic<index_t> launches_chosen{0};  // and not replayed
   std::atomic<index_t> programs_built{0};
   tally kernels_launched;
 };

@@ -3,9 +3,16 @@
 
 #include <pthread.h>
 
+#include <weft/base/arithmetic.hpp>
 #include <weft/base/process_wide.hpp>
 
 namespace weft::detail {
+
+// Rises from 1. Unlike an address, it is never used again.
+inline index_t next_serial() {
+  auto& last = process_wide("last serial", [] { return std::atomic<index_t>(0); });
+  return last.fetch_add(1, std::memory_order_relaxed) + 1;
+}
 
 class bookkeeping_lock {
  public:

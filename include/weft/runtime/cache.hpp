@@ -44,15 +44,20 @@ class cache {
   // under the lock when the limits push the value out.
   template <class T, class Make>
   ref<T> get(cache_key key, const Make& make) const {
-    key.add_address(&type_tag<T>);
-    if (const ref<counted> found = find(key)) return ref<T>(static_cast<T*>(found.get()));
+    if (ref<T> found = find<T>(key)) return found;
     ref<T> made = make();
-    entry added{std::move(key), made, made->bytes()};
+    entry added{std::move(key), {&type_tag<T>, made}, made->bytes()};
     if constexpr (notes_eviction<T>) {
       added.note_eviction = [](counted& value) { static_cast<T&>(value).note_eviction(); };
     }
     insert(std::move(added));
     return made;
+  }
+
+  // Empty, if it is not there.
+  template <class T>
+  ref<T> find(const cache_key& key) const {
+    return ref<T>::adopting(static_cast<T*>(find_tagged(&type_tag<T>, key).detach()));
   }
 
   // The cache's one T: a quicker way to its values, which holds on to some of them. So that it
@@ -82,22 +87,22 @@ class cache {
   template <class T>
   static inline char type_tag = 0;
 
+  struct tagged {
+    const void* tag;  // of the value's type
+    ref<counted> value;
+  };
+
   struct entry;
   using entry_list = std::list<entry, recycling_allocator<entry>>;
 
   struct entry {
     cache_key key;
-    ref<counted> value;
+    tagged held;
     index_t bytes = 0;
     void (*note_eviction)(counted&) = nullptr;
     std::uint32_t hash = 0;
     entry* next_in_bucket = nullptr;
     entry_list::iterator place{};
-  };
-
-  struct tagged {
-    const void* tag;
-    ref<counted> value;
   };
 
   // Apart from the cache, since every tensor's storage has one and few are ever used.
@@ -114,9 +119,10 @@ class cache {
     entry*& bucket(std::uint32_t hash) { return buckets[hash & (buckets.size() - 1)]; }
     void index(entry& added) { added.next_in_bucket = std::exchange(bucket(added.hash), &added); }
 
-    entry* find(const cache_key& key, std::uint32_t hash) {
+    entry* find(const void* tag, const cache_key& key, std::uint32_t hash) {
       entry* found = bucket(hash);
-      while (found != nullptr && (found->hash != hash || found->key != key)) {
+      while (found != nullptr &&
+             (found->hash != hash || found->held.tag != tag || found->key != key)) {
         found = found->next_in_bucket;
       }
       return found;
@@ -134,7 +140,7 @@ class cache {
       while (*from != &oldest) from = &(*from)->next_in_bucket;
       *from = oldest.next_in_bucket;
       bytes -= oldest.bytes;
-      if (oldest.note_eviction != nullptr) oldest.note_eviction(*oldest.value);
+      if (oldest.note_eviction != nullptr) oldest.note_eviction(*oldest.held.value);
       dropped.splice(dropped.end(), entries, oldest.place);
     }
   };
@@ -154,13 +160,13 @@ class cache {
     return process_wide("caches in use", []() -> contents* { return nullptr; });
   }
 
-  [[gnu::noinline]] ref<counted> find(const cache_key& key) const {
+  [[gnu::noinline]] ref<counted> find_tagged(const void* tag, const cache_key& key) const {
     const std::uint32_t hash = key.hash();
     const bookkeeping_lock lock;
-    const entry* found = held_ != nullptr ? held_->find(key, hash) : nullptr;
+    const entry* found = held_ != nullptr ? held_->find(tag, key, hash) : nullptr;
     if (found == nullptr) return {};
     held_->entries.splice(held_->entries.begin(), held_->entries, found->place);
-    return found->value;
+    return found->held.value;
   }
 
   [[gnu::noinline]] void insert(entry made) const {
@@ -173,7 +179,7 @@ class cache {
     const bookkeeping_lock lock;
     contents& held = open();
     const bool fits = added.bytes <= limits_.bytes || limits_.entries_spared > 0;
-    if (fits && held.find(added.key, added.hash) == nullptr) {
+    if (fits && held.find(added.held.tag, added.key, added.hash) == nullptr) {
       held.make_room_for_one();
       held.entries.splice(held.entries.begin(), dropped.entries);
       held.index(added);

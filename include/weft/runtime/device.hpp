@@ -19,6 +19,7 @@ struct device_stats {
   std::int64_t kernels_launched = 0;
   std::int64_t allocations = 0;  // buffers that the pool had to create
   std::int64_t bytes_in_use = 0;
+  std::int64_t plans_made = 0;
 };
 
 class device {
@@ -45,12 +46,12 @@ class device {
 
   // Waits for all queued work.
   void sync() const { backend_->sync(); }
-  // Frees all that is kept for reuse: idle buffers, packed weights, tables and programs.
+  // Frees all that is kept for reuse: idle buffers, packed weights, tables, plans and programs.
   void trim() const { backend_->trim(); }
 
   device_stats stats() const {
     return {backend_->programs_built, backend_->kernels_launched.total(),
-            backend_->pool.allocations(), backend_->pool.bytes_in_use()};
+            backend_->pool.allocations(), backend_->pool.bytes_in_use(), backend_->plans_made};
   }
 
   friend bool operator==(const device& a, const device& b) {

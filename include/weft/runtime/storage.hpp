@@ -56,6 +56,7 @@ class storage : public counted {
     const index_t widened = bytes_ / size_of(type) * size_of(working_type(type));
     packed_forms.set_limits({.bytes = std::max(4 * widened, least_bytes), .entries_spared = 2});
     frozen = true;
+    frozen_as = next_serial();
     read_only_because = "it is frozen";
   }
 
@@ -70,7 +71,10 @@ class storage : public counted {
   const char* read_only_because = nullptr;
   // The values never change, so back ends may keep `packed_forms` of them.
   bool frozen = false;
+  index_t frozen_as = 0;  // a serial, by which keys can name those values
   cache packed_forms;
+  // The serial of the recording during which it was made, or 0.
+  index_t made_in = 0;
   // Set for a borrowed OpenCL sub-buffer, which overlaps whatever else is cut from its parent.
   const void* parent_buffer = nullptr;
   index_t byte_offset_in_parent = 0;

@@ -12,14 +12,13 @@ inline namespace WEFT_ISA {
 template <class W, reducer How>
 class finishing {
  public:
-  finishing(const reduction_node& node, index_t length)
-      : is_packed_(node.finish == finisher::packed_norm),
-        least_class_(How == reducer::sum ? size_class::ordinary
-                                         : scaling.least_class(node.epsilon)),
+  finishing(const reduction& how, index_t length)
+      : is_packed_(how.finish == finisher::packed_norm),
+        least_class_(How == reducer::sum ? size_class::ordinary : scaling.least_class(how.epsilon)),
         length_(static_cast<W>(length)) {
     for (const size_class each : {size_class::small, size_class::ordinary, size_class::large}) {
       least_norms_[static_cast<std::size_t>(each)] =
-          static_cast<W>(scaling.least_norm(node.epsilon, each));
+          static_cast<W>(scaling.least_norm(how.epsilon, each));
     }
   }
 

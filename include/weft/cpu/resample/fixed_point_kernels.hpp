@@ -85,6 +85,7 @@ void resample_in_fixed_point(resampling_piece& piece) {
 
 template <resampler Method>
 void run_fixed_point(fusion& work) {
+  work.note_kernel("fixed_point_resampling");
   run_in_pieces(work, &resample_in_fixed_point<Method>);
 }
 

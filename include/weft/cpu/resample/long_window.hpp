@@ -17,6 +17,7 @@ template <class T, resampler Method>
 class long_window_kernel {
  public:
   static void run(fusion& work) {
+    work.note_kernel("long_window");
     const loop_filters filters = arrange_resampling(work);
     const int axis = filtered_axis_of(filters);
     scratch_plan scratch;

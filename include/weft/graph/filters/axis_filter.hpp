@@ -7,6 +7,7 @@
 
 #include <weft/base/arithmetic.hpp>
 #include <weft/graph/filters/scaling_choices.hpp>
+#include <weft/graph/primitive.hpp>
 
 namespace weft::detail {
 
@@ -95,6 +96,8 @@ struct axis_filter {
 inline constexpr int max_resampled_axes = 3;
 
 struct resampling_attributes {
+  static constexpr node_kind kind = node_kind::resampling;
+
   resampler method = resampler::pick;
   int count = 0;
   std::array<axis_filter, max_resampled_axes> places = {};

@@ -16,6 +16,7 @@ struct resampling_geometry {
 
 // A kernel may rearrange the input and the output.
 struct resampling_piece {
+  const fusion& whole;
   fused_work& input;
   fused_work& output;
   resampling_geometry geometry;
@@ -28,7 +29,7 @@ class resampling_cutter {
   // A table that is used once has about `piece_taps` taps.
   static void run(fusion& work, index_t piece_taps, const Visit& visit) {
     const loop_filters filters = arrange_resampling(work);
-    resampling_cutter cutter(resampling_of(work).method, piece_taps, visit);
+    resampling_cutter cutter(work, piece_taps, visit);
     const int rank = work.prologue.rank();
     for (int axis = 0; axis < rank; ++axis) {
       const axis_filter* filter = filters[to_size(axis)];
@@ -55,12 +56,15 @@ class resampling_cutter {
     bool is_kept = false;
   };
 
-  resampling_cutter(resampler method, index_t piece_taps, const Visit& visit)
-      : method_(method), piece_taps_(piece_taps), visit_(visit) {}
+  resampling_cutter(const fusion& whole, index_t piece_taps, const Visit& visit)
+      : whole_(whole),
+        method_(resampling_of(whole).method),
+        piece_taps_(piece_taps),
+        visit_(visit) {}
 
   bool cut(std::size_t next, fused_work& input, fused_work& output) {
     if (next == count_) {
-      resampling_piece piece{input, output, {}};
+      resampling_piece piece{whole_, input, output, {}};
       for (const filtered_axis& each : std::span(axes_).first(count_)) {
         piece.geometry.tables[to_size(input.rank() + each.place)] = each.table;
       }
@@ -136,6 +140,7 @@ class resampling_cutter {
     for (operand& each : work.operands) insert_at(each.strides, 0, step * each.strides[place]);
   }
 
+  const fusion& whole_;
   resampler method_;
   index_t piece_taps_;
   const Visit& visit_;

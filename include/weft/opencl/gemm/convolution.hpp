@@ -50,6 +50,15 @@ inline void add_weights(kernel_call& call, const window_set& windows, const oper
   call.size("windows", windows.count());
 }
 
+// The epilogue, as `store`.
+inline kernel_call& add_store(kernel_call& call, const fused_work& work, lanes visit, dtype real) {
+  if (work.cell == 1) return call.epilogue("store", work, visit, real);
+  call.epilogue("store_in_cell", work, {0, 1}, real).divisor("cell", work.cell);
+  return call.define("LANE_AXIS", visit.axis)
+      .define("LANE_COUNT", visit.width)
+      .text(texts::cell_store);
+}
+
 inline void launch_items(const launcher& on, kernel_call& call, index_t items) {
   const index_t group_size = on.dev.group_size(256);
   call.launch(ceil_div(items, group_size), group_size);
@@ -76,10 +85,7 @@ inline ref<storage> packed_weights(launcher& on, const window_set& windows,
   if (on.is_describing()) return on.scratch(0);
   cache_key key = packed_weights_key(weights, windows.geometry);
   key.add({windows.padded_inputs, flag(windows.is_channels_last)});
-  ref<storage> packed = weights.memory->packed_forms.get<storage>(
-      std::move(key), [&] { return pack_weights(on, windows, weights); });
-  on.note_constant(static_cast<cl_mem>(packed->buffer()), packed);
-  return packed;
+  return on.packed_form(*weights.memory, key, [&] { return pack_weights(on, windows, weights); });
 }
 
 inline factor window_factor(const means& with, const window_set& windows, const operand& input) {
@@ -131,7 +137,7 @@ inline void run_implicit_gemm(launcher& on, const means& with, const fusion& wor
   const lanes visit = store_lanes(windows);
   const problem sums{
       .kernel_name = "implicit_gemm",
-      .real = working_type(work.heavy->type),
+      .real = working_type(work.type),
       .jobs = windows.count() * geometry.groups,
       .rows = windows.rows(),
       .columns = windows.phases * geometry.outputs_per_group,
@@ -148,7 +154,7 @@ inline void run_implicit_gemm(launcher& on, const means& with, const fusion& wor
   // Without the test of the border, NVIDIA's compiler puts some portable readers on the stack.
   const bool tests_border = plan.shape.by == engine::portable || has_border(windows);
   launch_core(on, sums, plan, [&](kernel_call& call) {
-    call.epilogue("store", work.epilogue, visit, sums.real);
+    add_store(call, work.epilogue, visit, sums.real);
     call.axes("position_at", positions, 0, rank_of(positions));
     windows.add_to(call, on);
     add_steps(call, windows, input);
@@ -172,10 +178,10 @@ inline void run_direct(launcher& on, const fusion& work, const window_set& windo
       windows.is_channels_last
           ? ints{windows.count(), geometry.images, z, blocks, x, windows.phases, channels}
           : ints{windows.count(), geometry.images, channels, z, blocks, windows.phases, x};
-  const dtype real = working_type(work.heavy->type);
+  const dtype real = working_type(work.type);
   kernel_call call(on, "direct_convolution");
   add_common(call, on.dev, real);
-  call.epilogue("store", work.epilogue, {4, 1}, real).axes("item_at", items, 0, rank_of(items));
+  add_store(call, work.epilogue, {4, 1}, real).axes("item_at", items, 0, rank_of(items));
   call.reads("a_data", *input.memory, input.type, input_reach(input, geometry));
   windows.add_to(call, on);
   add_steps(call, windows, input);
@@ -188,11 +194,10 @@ inline void run_direct(launcher& on, const fusion& work, const window_set& windo
 inline void run_by_taps(launcher& on, const fusion& work, const convolution_geometry& geometry) {
   const operand& input = work.factors[0];
   const ints& outputs = work.epilogue.shape;
-  const dtype real = working_type(work.heavy->type);
+  const dtype real = working_type(work.type);
   kernel_call call(on, "deconvolution_by_taps");
   add_common(call, on.dev, real);
-  call.epilogue("store", work.epilogue, {4, 1}, real)
-      .axes("output_at", outputs, 0, rank_of(outputs));
+  add_store(call, work.epilogue, {4, 1}, real).axes("output_at", outputs, 0, rank_of(outputs));
   call.reads("pixels", *input.memory, input.type, input_reach(input, geometry));
   call.size("input_offset", input.offset).sizes("input_strides", span_of(input.strides));
   add_weights(call, geometry, work.factors[1]);

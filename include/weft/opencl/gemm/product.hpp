@@ -69,7 +69,7 @@ inline void run_product(launcher& on, const means& with, fusion& work) {
   if (geometry.m > 1 && (geometry.n == 1 || magnitude(strides[-2]) < magnitude(strides[-1]))) {
     transpose_product(work, geometry);
   }
-  const dtype real = working_type(work.heavy->type);
+  const dtype real = working_type(work.type);
   problem sums = product_problem(with, work, geometry, real);
   ref<storage> a_copy;
   ref<storage> b_copy;

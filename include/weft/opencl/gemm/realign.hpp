@@ -37,9 +37,8 @@ inline ref<storage> realign(launcher& on, operand& of, ints shape, const factor&
   };
   cache_key key;
   key.add({of.offset, chunk_axis}).add_list(shape).add_list(of.strides);
-  ref<storage> memory = of.memory->frozen && !on.is_describing()
-                            ? of.memory->packed_forms.get<storage>(std::move(key), make)
-                            : make();
+  ref<storage> memory =
+      of.memory->frozen && !on.is_describing() ? on.packed_form(*of.memory, key, make) : make();
   for (int axis = 0; axis < rank_of(shape); ++axis) {
     if (shape[axis] == 1 && axis != chunk_axis) copy.strides[axis] = 0;
   }

@@ -78,6 +78,9 @@ inline constexpr const char* combine =
 inline constexpr const char* pack_weights =
 #include <weft/opencl/gemm/kernels/pack_weights.cl>
     ;
+inline constexpr const char* cell_store =
+#include <weft/opencl/gemm/kernels/cell_store.cl>
+    ;
 inline constexpr const char* direct =
 #include <weft/opencl/gemm/kernels/direct.cl>
     ;

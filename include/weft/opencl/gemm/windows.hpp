@@ -67,7 +67,7 @@ class window_set {
   void add_to(kernel_call& call, const launcher& on) const {
     if (!kept_ && !on.is_describing()) {
       kept_ = uploaded(on.dev);
-      on.note_constant(kept_->buffer, kept_);
+      on.note_constant(kept_);
     }
     call.reads_constants("window_table", kept_ ? kept_->buffer : nullptr);
     call.reaches(packed_elements);

@@ -1,10 +1,19 @@
-// Copies between the memories of two devices.
+// Copies, within a device and between the memories of two.
 #pragma once
 
 #include <weft/base/bool_byte.hpp>
-#include <weft/compiler/evaluate.hpp>
+#include <weft/compiler/statement.hpp>
+#include <weft/expr/tracing.hpp>
 
 namespace weft::detail {
+
+// Computes it at once, even while a function is recorded.
+[[gnu::noinline]] inline node_ref evaluate_new(const char* operation, const node& root, dtype type,
+                                               const layout& where, const formula& copy) {
+  node_ref result = make_empty(operation, *root.home, type, where);
+  compiler::evaluate_into(operation, *result, root, copy);
+  return result;
+}
 
 // Null for a stored node that may be written.
 inline const char* read_only_because(const node& stored) {
@@ -14,6 +23,8 @@ inline const char* read_only_because(const node& stored) {
 }
 
 inline void check_writable(const char* operation, const node& destination) {
+  check_not_recording(operation);
+  check_stored(operation, destination);
   if (const char* const reason = read_only_because(destination)) {
     fail<error>({operation, ": the tensor is read-only, because ", reason});
   }
@@ -49,7 +60,7 @@ inline void transfer_bytes(const node& from, const node& to) {
 // The stored node `source` itself if it lies as the dense layout `where` does, or else such a copy.
 inline node_ref laid_out_as(const node& source, const layout& where, const formula& copy) {
   if (same_steps(where.shape, source.where.strides, where.strides)) return node_ref(&source);
-  return evaluate_new(source, source.type, {where.shape, where.strides}, copy);
+  return evaluate_new("to", source, source.type, {where.shape, where.strides}, copy);
 }
 
 inline node_ref frozen(node_ref fresh) {
@@ -59,7 +70,9 @@ inline node_ref frozen(node_ref fresh) {
 
 [[gnu::noinline]] inline node_ref move_to(const node& source, backend& home, const formula& copy) {
   if (source.home == &home) return node_ref(&source);
-  const layout where = result_layout(source);
+  check_stored("to", source);
+  note_read(source);
+  const layout where = dense_like(source.where);
   node_ref result = make_empty("to", home, source.type, where);
   transfer_bytes(*laid_out_as(source, where, copy), *result);
   return source.memory->frozen ? frozen(std::move(result)) : result;
@@ -71,7 +84,8 @@ inline node_ref frozen(node_ref fresh) {
   if (destination.packed == packing::dense) {
     return transfer_bytes(*laid_out_as(source, destination.where, copy), destination);
   }
-  evaluate_into(destination, *move_to(source, *destination.home, copy), copy);
+  compiler::evaluate_into("copy_from", destination, *move_to(source, *destination.home, copy),
+                          copy);
 }
 
 }  // namespace weft::detail
