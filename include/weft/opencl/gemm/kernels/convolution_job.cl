@@ -24,9 +24,9 @@ INLINE job job_at(PARAMS, offset_t index) {
 
 // Zeros stand in for the inputs beyond the border, and turn an infinite weight into NaN. So a sum
 // there that is NaN is done again, from the taps that have an input.
-INLINE void redo_at_border(PARAMS, const job* work, const offset_t* position, offset_t column,
-                           real* sums) {
-  offset_t first[3];
+INLINE void redo_at_border(PARAMS, const job* work, offset_t row, offset_t column, real* sums) {
+  offset_t position[4], first[3];
+  position_at(ARGS, row, position);
   bool is_clear = true;
   EACH_AXIS {
     first[axis] = (offset_t)work->own.first_input[axis] +
@@ -76,7 +76,10 @@ INLINE void store_sums(PARAMS, const job* work, offset_t row, offset_t column, c
     lanes[i] = sums[i];
     has_nan |= isnan(sums[i]);
   }
-  if (HAS_BORDER && (is_inside & has_nan)) redo_at_border(ARGS, work, position, column, lanes);
-  if (is_inside) store(ARGS, at, LANES, lanes);
+  if (!is_inside) return;
+#if HAS_BORDER
+  if (has_nan) redo_at_border(ARGS, work, row, column, lanes);
+#endif
+  store(ARGS, at, LANES, lanes);
 }
 )CL"
