@@ -13,7 +13,7 @@ inline namespace WEFT_ISA {
 template <class W>
 bool all_finite(const W* first, const W* end) {
   const batch<W> highest(std::numeric_limits<W>::max());
-  auto are_finite = highest == highest;
+  typename batch<W>::batch_bool_type are_finite(true);
   for (; first != end; first += lanes<W>)
     are_finite = are_finite & (xsimd::abs(load(first)) <= highest);
   return xsimd::all(are_finite);
