@@ -77,7 +77,7 @@ class measurement {
     for (double spent = call; spent < warm_up; spent += call) call = time_calls(1);
     if (!job_.wait) {
       while (time_calls(calls_) < shortest_round) calls_ *= 2;
-    } else if (work.method != timing::each_call) {
+    } else if (work.method == timing::queued || work.method == timing::host_only) {
       calls_ = static_cast<std::int64_t>(std::clamp(longest_queue / call, 1.0, queued_calls));
     }
   }
@@ -104,7 +104,9 @@ class measurement {
     auto end = std::chrono::steady_clock::now();
     if (job_.wait) {
       job_.wait();
-      if (work_.method != timing::host_only) end = std::chrono::steady_clock::now();
+      if (work_.method == timing::queued || work_.method == timing::each_call) {
+        end = std::chrono::steady_clock::now();
+      }
     }
     return std::chrono::duration<double>(end - start).count();
   }

@@ -16,11 +16,16 @@ std::int64_t problem::bytes() const {
   return total;
 }
 
+double allowed_error(const problem& work, double largest) {
+  if (work.output.element == type::f16) return largest * (work.tolerance + 5e-3);
+  return largest * work.tolerance + (work.output.element == type::u8 ? 1.5 : 0);
+}
+
 answer sample_answer(const problem& work) {
-  answer result;
+  answer result = work.recorded;
   std::minstd_rand random;
-  double largest = 0;
-  const std::int64_t count = std::min<std::int64_t>(work.sample_count, work.output.size());
+  const std::int64_t count =
+      result.values.empty() ? std::min<std::int64_t>(work.sample_count, work.output.size()) : 0;
   for (std::int64_t sample = 0; sample < count; ++sample) {
     extents index;
     for (const std::int64_t extent : work.output.shape) {
@@ -29,11 +34,10 @@ answer sample_answer(const problem& work) {
     }
     result.values.push_back(work.expected(work, index));
     result.indices.push_back(index);
-    largest = std::max(largest, std::abs(result.values.back()));
   }
-  result.allowed_error = largest * work.tolerance;
-  if (work.output.element == type::f16) result.allowed_error += largest * 5e-3;
-  if (work.output.element == type::u8) result.allowed_error += 1.5;
+  double largest = 0;
+  for (const double value : result.values) largest = std::max(largest, std::abs(value));
+  result.allowed_error = allowed_error(work, largest);
   return result;
 }
 
@@ -52,8 +56,9 @@ void check(const problem& work, const void* output) {
 const std::vector<problem>& all_problems() {
   static const catalogue all = [] {
     catalogue list;
-    for (const auto add : {add_products, add_deconvolutions, add_resizes, add_reductions,
-                           add_elementwise, add_layers, add_networks, add_fixed_costs}) {
+    for (const auto add :
+         {add_products, add_deconvolutions, add_resizes, add_reductions, add_elementwise,
+          add_layers, add_upconv7, add_networks, add_compiler, add_fixed_costs}) {
       add(list);
     }
     return list;

@@ -12,9 +12,16 @@ namespace bench {
 
 // How a device with a queue is timed.
 enum class timing {
-  queued,     // 20 calls and a sync
-  each_call,  // one call and a sync
-  host_only,  // 20 calls; the sync is not counted
+  queued,            // 20 calls and a sync
+  each_call,         // one call and a sync
+  host_only,         // 20 calls; the sync is not counted
+  host_of_one_call,  // likewise, for a call whose launches would fill the queue if repeated
+};
+
+struct answer {
+  std::vector<extents> indices;
+  std::vector<double> values;
+  double allowed_error = 0;
 };
 
 struct problem {
@@ -29,6 +36,7 @@ struct problem {
   // One element of the output, by plain loops in double.
   double (*expected)(const problem&, const extents& index) = nullptr;
   int sample_count = 200;
+  answer recorded{};        // instead, for work that is too large for plain loops
   double tolerance = 1e-4;  // as a share of the largest sample; coarse output types add to it
 
   int option(const std::string& key) const { return static_cast<int>(options.at(key)); }
@@ -36,11 +44,8 @@ struct problem {
   std::int64_t bytes() const;
 };
 
-struct answer {
-  std::vector<extents> indices;
-  std::vector<double> values;
-  double allowed_error = 0;
-};
+// For an output whose largest magnitude is `largest`.
+double allowed_error(const problem& work, double largest);
 
 // The first and last elements, and others at random.
 answer sample_answer(const problem& work);

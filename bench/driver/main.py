@@ -14,7 +14,7 @@ from pathlib import Path
 import report
 import targets
 from bundle import make_bundle
-from programs import WEFT_BUILDS, Batch, Programs, program_for
+from programs import OURS, Batch, Programs, program_for
 from results import Problem, Results
 
 
@@ -42,7 +42,8 @@ def parse_arguments() -> argparse.Namespace:
     known = targets.GPU if arguments.gpu else targets.CPU
     if unknown := set(arguments.groups) - {row.group for row in known}:
         parser.error(f"there is no group {unknown.pop()}; choose from {groups(known)}")
-    arguments.rows = [row for row in known if row.group in arguments.groups or not arguments.groups]
+    chosen = set(arguments.groups) or {row.group for row in known} - {targets.ON_REQUEST}
+    arguments.rows = [row for row in known if row.group in chosen]
     return arguments
 
 
@@ -51,7 +52,7 @@ def plan(arguments: argparse.Namespace, problems: dict[str, Problem]) -> list[Ba
     batches: dict[tuple[str, str, str], set[str]] = {}
 
     def add(implementation: str | None, name: str) -> None:
-        if implementation is None or (arguments.alone and implementation not in WEFT_BUILDS):
+        if implementation is None or (arguments.alone and implementation not in OURS):
             return
         program = program_for(implementation, problems[name])
         # Peak memory is a figure of the whole process. On a GPU, processes are slow to start.
@@ -92,7 +93,7 @@ def fill_program_cache(programs: Programs, batches: list[Batch]) -> None:
     parts = [
         batch.of(batch.problems[first : first + share])
         for batch in batches
-        if batch.implementation in WEFT_BUILDS
+        if batch.implementation in OURS
         for first in range(0, len(batch.problems), share)
     ]
     if len(parts) > 1:
@@ -138,7 +139,7 @@ def main() -> int:
 
     if arguments.peers_from:
         earlier = Results.load(arguments.peers_from).timings
-        results.timings = {name: earlier[name] for name in earlier if name not in WEFT_BUILDS}
+        results.timings = {name: earlier[name] for name in earlier if name not in OURS}
         results.host += f"; the peers' times are from {arguments.peers_from}"
     for program in sorted({batch.program for batch in batches if not programs.can_run(batch)}):
         print(f"{program} is left out: it was not built", file=sys.stderr)

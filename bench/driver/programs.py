@@ -17,6 +17,16 @@ from results import Problem, Timing
 BENCH = Path(__file__).resolve().parent.parent
 COMPILATION = Problem("compile/O2/product_epilogue_reduction", "compile")
 WEFT_BUILDS = ("weft", "portable", "dispatch")
+NETWORK_WAYS = ("plain_nchw", "plain_nhwc", "compiled")
+OURS = (*WEFT_BUILDS, *NETWORK_WAYS)
+COUNTERS = [
+    "allocations",
+    "scratch_bytes",
+    "launches",
+    "passes",
+    "temporary_bytes",
+    "first_call_ms",
+]
 
 OPERATIONS_OF = {
     "products": "matmul gelu_layer",
@@ -25,7 +35,9 @@ OPERATIONS_OF = {
     "reductions": "sum_square squared_error l2_normalize",
     "elementwise": "contiguous activation broadcast transposed strided",
     "layers": "max_pool avg_pool softmax",
-    "network": "upconv7",
+    "upconv7": "upconv7",
+    "networks": "network",
+    "compiler": "replay planning",
     "fixed_costs": "tiny_contiguous tiny_matmul tiny_deconv tiny_linear tiny_sum_square "
     "tiny_l2_normalize upload download",
 }
@@ -54,7 +66,7 @@ class Batch:
 def program_for(implementation: str, problem: Problem) -> str:
     if problem == COMPILATION:
         return "compiler"
-    if implementation not in WEFT_BUILDS:
+    if implementation not in OURS:
         return "peer_" + implementation.split("_")[0]
     kind = next(kind for kind, known in OPERATIONS_OF.items() if problem.operation in known.split())
     return f"{'dispatch' if implementation == 'dispatch' else 'weft'}_{kind}"
@@ -67,7 +79,7 @@ def environment_for(implementation: str) -> dict[str, str]:
     }
     if implementation == "portable":
         return inherited | {"WEFT_OPENCL_LEVEL": "portable"}
-    return inherited if implementation in WEFT_BUILDS else PEERS_AT_THEIR_BEST | inherited
+    return inherited if implementation in OURS else PEERS_AT_THEIR_BEST | inherited
 
 
 def reports_in(text: str) -> Iterator[dict[str, Any]]:
@@ -120,9 +132,7 @@ class Programs:
 
         timings = {}
         for report in reports:
-            counters = {
-                key: report[key] for key in ("allocations", "scratch_bytes") if key in report
-            }
+            counters = {key: report[key] for key in COUNTERS if key in report}
             name = report["name"].rsplit("/", 2)[0]
             timings[name] = Timing(report.get("seconds"), report.get("error_message"), counters)
             if "label" in report:

@@ -30,6 +30,7 @@ class Row:
     target: float | None = None
     floor: float | None = None  # for each shape
     subject: str = "weft"
+    published: bool = True
 
     def covers(self, name: str) -> bool:
         return re.match(self.pattern, name) is not None
@@ -57,19 +58,46 @@ def stated(seconds_for: Callable[[Problem], float]) -> list[Peer]:
     return [Peer("stated", None, adjust=lambda _s, _t, ours: seconds_for(ours))]
 
 
+def bare_enqueues(problem: str, allowance: float = 0) -> list[Peer]:
+    label = f"bare+{allowance * 1e6:g}us" if allowance else "bare"
+    return [Peer(label, "bare", lambda _: problem, lambda seconds, *_: seconds + allowance)]
+
+
+def network_rows(title: str, pattern: str, torch: list[Peer]) -> list[Row]:
+    ways = {"plain_nchw": "NCHW", "plain_nhwc": "channels-last", "compiled": "compiled"}
+    against, plain = "PyTorch" if torch else "", named("plain_nchw", "plain_nhwc")
+    return [
+        *(
+            Row("networks", f"{title}, {name}", pattern, against, torch, subject=way)
+            for way, name in ways.items()
+        ),
+        Row(
+            "networks", f"{title}, compiled", pattern, "plain, at best", plain, None, 1, "compiled"
+        ),
+    ]
+
+
 BLAS = named("openblas", "onednn", "onednn_sgemm")
 ONEDNN, OPENCV, LOOP = named("onednn"), named("opencv"), named("loop")
 CUBLAS, TORCH = named("cublas"), named("torch")
 COPY = at_rate_of("copy", "bare")
-BARE_ENQUEUE = [
-    Peer("bare+2us", "bare", lambda _: "overheads/tiny/assign16", lambda s, *_: s + 2e-6)
-]
+TORCH_AT_BEST = named("torch", "torch_nchw")
+ON_REQUEST = "torch.compile"  # this group takes many minutes, so it runs only if it is named
 UP_TO_2048 = "(?!4096)"
 NCHW, NHWC = "deconvolutions/f32_nchw", "deconvolutions/f32_nhwc"
 HALF_NCHW, HALF_NHWC = "deconvolutions/f16_nchw", "deconvolutions/f16_nhwc"
 OVER_20_MB = "resize/.*/(hd_to_4k|segmentation|pyramid|decoder)"
 
+ASSIGNMENT, REPLAY = "overheads/tiny/assign16", "compiler/replay/100_launches"
+
 # fmt: off
+PLANNING = [
+    Row("planning", "Planning 1,000 nodes", "compiler/planning/1000_", "20 ms",
+        stated(lambda _: 20e-3), 1.0),
+    Row("planning", "Planning 10,000 nodes", "compiler/planning/10000_", "ten times 1,000 nodes",
+        weft_on("10000", "1000", 10)),
+]
+
 CPU = [
     Row("products", "The 67 products, float", "products/f32", "OpenBLAS, oneDNN", BLAS, 1.0, 0.8),
     Row("products", "The 67 products, float", "products/f32", "OpenBLAS", named("openblas"), 0.7),
@@ -95,8 +123,12 @@ CPU = [
         named("eigen", "eigen_threads", "xtensor"), 1.0),
     Row("layers", "Pooling", "layers/.*_pool", "moving the bytes", LOOP, 0.7),
     Row("layers", "Softmax", "layers/softmax", "moving the bytes", LOOP, 0.7),
-    Row("network", "upconv7, 300x200", "network/f32/300x200", "PyTorch", TORCH, 1.3),
-    Row("overheads", "A 16-element assignment", "overheads/tiny/assign16", "100 ns",
+    Row("upconv7", "upconv7, 300x200", "upconv7/f32/300x200", "PyTorch", TORCH, 1.3),
+    *network_rows("Networks, float", "networks/f32/small", TORCH_AT_BEST),
+    *network_rows("Networks, half", "networks/f16/small", []),
+    Row("replay", "A replay of 100 tiny layers", REPLAY, "", []),
+    *PLANNING,
+    Row("overheads", "A 16-element assignment", ASSIGNMENT, "100 ns",
         stated(lambda _: 100e-9), 1.0),
     Row("scaling", "Ten times the size", "scaling/x10", "ten times weft's time",
         weft_on("x10", "x1", 10)),
@@ -104,8 +136,8 @@ CPU = [
         0.9, subject="dispatch"),
     Row("dispatch", "Dispatch build, deconvolutions", NCHW, "the native build", named("weft"),
         0.9, subject="dispatch"),
-    Row("compile", "Compile time", "compile", "Eigen Tensor, one thread", named("tensor"), 0.8),
-    Row("compile", "Compile time", "compile", "Eigen Tensor, threaded", named("tensor_threads"),
+    Row("compile", "Compile time", "compile/", "Eigen Tensor, one thread", named("tensor"), 0.8),
+    Row("compile", "Compile time", "compile/", "Eigen Tensor, threaded", named("tensor_threads"),
         0.8),
 ]
 
@@ -115,13 +147,12 @@ MATRIX_WORK = [
     Row("large", "Large products, float", "large/f32", "cuBLAS", CUBLAS, 0.85),
     Row("deconvolutions", "Deconvolutions, float, NCHW", NCHW, "cuDNN", TORCH, 1.5, 0.8),
     Row("deconvolutions", "Deconvolutions, float, channels-last", NHWC, "cuDNN", TORCH, 1.5, 0.8),
-    Row("network", "upconv7, 720p, float", "network/f32/720p", "PyTorch",
-        named("torch", "torch_nchw"), 1.0),
+    Row("upconv7", "upconv7, 720p, float", "upconv7/f32/720p", "PyTorch", TORCH_AT_BEST, 1.0),
     Row("products", "The 67 products, half", "products/f16", "cuBLAS", CUBLAS, 1.1),
     Row("large", "Large products, half", "large/f16", "cuBLAS", CUBLAS, 0.7),
     Row("deconvolutions", "Deconvolutions, half, NCHW", HALF_NCHW, "cuDNN", TORCH, 1.5),
     Row("deconvolutions", "Deconvolutions, half, channels-last", HALF_NHWC, "cuDNN", TORCH, 1.1),
-    Row("network", "upconv7, 720p, half", "network/f16/720p", "PyTorch", TORCH, 1.0),
+    Row("upconv7", "upconv7, 720p, half", "upconv7/f16/720p", "PyTorch", TORCH, 1.0),
 ]
 
 GPU = [
@@ -144,8 +175,21 @@ GPU = [
         stated(lambda work: work.bytes / 2400e9), 1.0),
     Row("layers", "Pooling", "layers/.*_pool", "the copy rate", COPY, 0.7),
     Row("layers", "Softmax", "layers/softmax", "the copy rate", COPY, 0.7),
+    Row("overheads", "Host time of an evaluation", "overheads", "a bare enqueue",
+        bare_enqueues(ASSIGNMENT)),
     Row("overheads", "Host time of an evaluation", "overheads", "a bare enqueue + 2 µs",
-        BARE_ENQUEUE, floor=1.0),
+        bare_enqueues(ASSIGNMENT, 2e-6), floor=1.0, published=False),
+    *network_rows("Networks, float", "networks/f32/large", TORCH_AT_BEST),
+    *network_rows("Networks, half", "networks/f16/large", TORCH_AT_BEST),
+    Row("networks", "Networks, compiled", "networks/.*/large", "PyTorch, eager",
+        named("torch_eager"), subject="compiled"),
+    Row(ON_REQUEST, "Networks, half, compiled", "networks/f16/large", "torch.compile",
+        named("torch_compile"), subject="compiled"),
+    Row("replay", "Host time of a replay of 100 launches", REPLAY, "the bare enqueues",
+        bare_enqueues(REPLAY)),
+    Row("replay", "Host time of a replay of 100 launches", REPLAY, "bare + 1 µs a launch",
+        bare_enqueues(REPLAY, 100e-6), 1.0, published=False),
+    *PLANNING,
     Row("transfers", "Upload from pageable memory", "transfers/upload", "the pinned rate",
         named("bare_pinned")),
     Row("transfers", "Download to pageable memory", "transfers/download", "the pinned rate",

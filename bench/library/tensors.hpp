@@ -1,6 +1,8 @@
 // Puts a problem's operands on the device that is being measured.
 #pragma once
 
+#include <memory>
+
 #include <weft/core.hpp>
 
 #include "common/harness.hpp"
@@ -42,6 +44,24 @@ job assignment(const problem& work, const workspace& memory, const MakeExpressio
     result.fetch = [=]() mutable { host.copy_from(output); };
   }
   return result;
+}
+
+// A job whose `run` leaves a new tensor in `latest`.
+template <class T>
+job job_giving(const problem& work, const workspace& memory, const std::function<void()>& run,
+               const std::shared_ptr<weft::tensor<T>>& latest, const counters& figures) {
+  const weft::device dev = measured_device();
+  const weft::tensor<T> host = on_host<T>(work.output, memory.output);
+  job result{
+      .run = run, .fetch = [=] { host.copy_from(*latest); }, .count = [=] { return figures; }};
+  if (dev != weft::cpu()) result.wait = [=] { dev.sync(); };
+  return result;
+}
+
+inline double launches_of(const std::function<void()>& run) {
+  const std::int64_t before = measured_device().stats().kernels_launched;
+  run();
+  return static_cast<double>(measured_device().stats().kernels_launched - before);
 }
 
 }  // namespace bench

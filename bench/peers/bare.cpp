@@ -15,13 +15,30 @@ kernel void tiny_contiguous(global float4* y, global const float4* a, global con
                             global const float4* c) {
   const size_t i = get_global_id(0);
   y[i] = a[i] * b[i] + c[i];
+}
+kernel void tiny_layer(global float* y, global const float* x, global const float* w, float step) {
+  const size_t i = get_global_id(0);
+  float sum = 0;
+  for (int k = 0; k < 16; ++k) sum += x[i / 16 * 16 + k] * w[k * 16 + i % 16];
+  y[i] = max(sum, 0.0f) * step + x[i];
 })";
+
+compute::program built_program() {
+  auto program = compute::program::create_with_source(source, queue().get_context());
+  program.build();
+  return program;
+}
+
+void enqueue(cl_command_queue commands, cl_kernel kernel, std::size_t items) {
+  const std::size_t group = std::min<std::size_t>(items, 256);
+  const cl_int status =
+      clEnqueueNDRangeKernel(commands, kernel, 1, nullptr, &items, &group, 0, nullptr, nullptr);
+  if (status != CL_SUCCESS) throw compute::opencl_error(status);
+}
 
 // The arguments are set once, so a call is nothing but the enqueue.
 job launch(const problem& work, const workspace& memory) {
-  auto program = compute::program::create_with_source(source, queue().get_context());
-  program.build();
-  compute::kernel kernel(program, work.operation);
+  compute::kernel kernel(built_program(), work.operation);
   std::vector<compute::buffer> buffers = {uploaded(work.output, memory.output)};
   for (std::size_t i = 0; i < work.inputs.size(); ++i) {
     buffers.push_back(uploaded(work.inputs[i], memory.inputs[i]));
@@ -29,13 +46,30 @@ job launch(const problem& work, const workspace& memory) {
   for (std::size_t i = 0; i < buffers.size(); ++i) kernel.set_arg(i, buffers[i]);
 
   const auto items = static_cast<std::size_t>(work.output.size() / 4);
-  const std::size_t group = std::min<std::size_t>(items, 256);
-  const auto run = [kernel, buffers, items, group, commands = queue().get()] {
-    const cl_int status = clEnqueueNDRangeKernel(commands, kernel.get(), 1, nullptr, &items, &group,
-                                                 0, nullptr, nullptr);
-    if (status != CL_SUCCESS) throw compute::opencl_error(status);
+  const auto run = [kernel, buffers, items, commands = queue().get()] {
+    enqueue(commands, kernel.get(), items);
   };
   return queued(run, buffers[0], memory);
+}
+
+// Likewise, with a kernel object and a buffer for each layer.
+job launch_chain(const problem& work, const workspace& memory) {
+  const compute::program program = built_program();
+  const compute::buffer weights = uploaded(work.inputs[1], memory.inputs[1]);
+  std::vector<compute::buffer> buffers = {uploaded(work.inputs[0], memory.inputs[0])};
+  std::vector<compute::kernel> kernels;
+  const int layers = work.option("layers");
+  for (int i = 0; i < layers; ++i) {
+    const compute::buffer input = buffers.back();
+    buffers.push_back(uploaded(work.output, memory.output));
+    kernels.emplace_back(program, "tiny_layer");
+    kernels.back().set_args(buffers.back(), input, weights, 1 / static_cast<float>(layers));
+  }
+  const auto items = static_cast<std::size_t>(work.output.size());
+  const auto run = [kernels, buffers, weights, items, commands = queue().get()] {
+    for (const compute::kernel& kernel : kernels) enqueue(commands, kernel.get(), items);
+  };
+  return queued(run, buffers.back(), memory);
 }
 
 job transfer(const problem& work, const workspace& memory) {
@@ -64,6 +98,7 @@ std::string describe_bare() {
 
 std::vector<implementation> implementations() {
   return {{"bare", {"copy", "tiny_contiguous"}, launch, describe_bare},
+          {"bare", {"replay"}, launch_chain, describe_bare},
           {"bare_pinned", {"upload", "download"}, transfer, describe_bare}};
 }
 

@@ -17,7 +17,9 @@ void add_resizes(catalogue& list);
 void add_reductions(catalogue& list);
 void add_elementwise(catalogue& list);
 void add_layers(catalogue& list);
+void add_upconv7(catalogue& list);
 void add_networks(catalogue& list);
+void add_compiler(catalogue& list);
 void add_fixed_costs(catalogue& list);
 
 // For the families that reuse another's work at other sizes.

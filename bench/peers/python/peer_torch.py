@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 import harness
+import networks
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -57,6 +58,19 @@ def upconv7(arrange: Callable[[Tensor], Tensor], picture: Tensor, *layers: Tenso
     return call
 
 
+def whole_network(problem: harness.Record, name: str, x: Tensor) -> Call:
+    network = networks.Network(problem["name"].split("/")[-1], problem["options"]["gain_percent"])
+    network(x)  # makes the weights
+    if name != "torch_nchw" and x.dim() == 4:
+        x = channels_last(x)
+        network.weights = [channels_last(w) if w.dim() == 4 else w for w in network.weights]
+    if name != "torch_compile":
+        return lambda: network(x)
+    torch.compiler.reset()
+    compiled = torch.compile(network, dynamic=False)
+    return lambda: compiled(x)
+
+
 def call_for(problem: harness.Record, name: str) -> Call:
     operation, options = problem["operation"], problem["options"]
     inputs = [tensor_of(operand) for operand in problem["inputs"]]
@@ -64,6 +78,8 @@ def call_for(problem: harness.Record, name: str) -> Call:
         return deconvolution(options, *inputs)
     if operation == "upconv7":
         return upconv7(Tensor.contiguous if name == "torch_nchw" else channels_last, *inputs)
+    if operation == "network":
+        return whole_network(problem, name, inputs[0])
 
     x, size, axis = inputs[0], problem["output"]["shape"][2:], options.get("axis", 0)
 
@@ -112,11 +128,18 @@ def replayed(call: Call) -> harness.Job:
     return harness.Job(run, lambda indices: values_at(result, indices), calls)
 
 
+def eager(call: Call) -> harness.Job:
+    def run() -> None:
+        call()
+        if ON_GPU:
+            torch.cuda.synchronize()
+
+    return harness.Job(run, lambda indices: values_at(call(), indices))
+
+
 def prepare(problem: harness.Record, name: str) -> harness.Job:
     call = call_for(problem, name)
-    if not ON_GPU:
-        return harness.Job(call, lambda indices: values_at(call(), indices))
-    return replayed(call)
+    return replayed(call) if ON_GPU and name != "torch_eager" else eager(call)
 
 
 if __name__ == "__main__":
@@ -126,5 +149,6 @@ if __name__ == "__main__":
     torch.backends.cuda.matmul.allow_tf32 = False
     label = f"PyTorch {torch.__version__}"
     if ON_GPU:
-        label += f", cuDNN {torch.backends.cudnn.version()}, on {torch.cuda.get_device_name()}"
+        major, minor = divmod((torch.backends.cudnn.version() or 0) // 100, 100)
+        label += f", cuDNN {major}.{minor}, on {torch.cuda.get_device_name()}"
     harness.main(prepare, label)

@@ -21,7 +21,7 @@ job upconv7(const problem& work, const workspace& memory) {
   });
 }
 
-job prepare_network(const problem& work, const workspace& memory) {
+job prepare_upconv7(const problem& work, const workspace& memory) {
   if (work.output.element == type::f16) return upconv7<weft::half>(work, memory);
   return upconv7<float>(work, memory);
 }
@@ -29,7 +29,7 @@ job prepare_network(const problem& work, const workspace& memory) {
 }  // namespace
 
 std::vector<implementation> implementations() {
-  return {{"weft", {"upconv7"}, prepare_network, describe_device}};
+  return {{"weft", {"upconv7"}, prepare_upconv7, describe_device}};
 }
 
 }  // namespace bench
