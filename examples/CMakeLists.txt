@@ -1,6 +1,7 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 find_package(nlohmann_json QUIET)
+find_package(CLI11 QUIET)
 find_package(PNG QUIET)
 find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb)
 set(MPI_CXX_SKIP_MPICXX ON)
@@ -11,6 +12,14 @@ target_link_libraries(pick_device PUBLIC weft::core weft_warnings)
 if(TARGET weft::weft)
   target_link_libraries(pick_device PRIVATE weft::weft)
   target_compile_definitions(pick_device PRIVATE EXAMPLES_WITH_OPENCL)
+endif()
+
+# CLI11 is slow to compile, so it is compiled once for all the examples, and not optimised.
+if(TARGET CLI11::CLI11)
+  add_library(command_lines STATIC common/file_arguments.cpp upscale/options.cpp)
+  target_link_libraries(command_lines PRIVATE CLI11::CLI11 weft_warnings)
+  target_compile_options(command_lines PRIVATE -O0)
+  set_target_properties(command_lines PROPERTIES UNITY_BUILD ON)
 endif()
 
 # add_example(<name> <library>...) builds <name>.cpp if those libraries were found.
@@ -25,9 +34,9 @@ function(add_example name)
   target_link_libraries(${name} PRIVATE ${ARGN} weft_warnings)
 endfunction()
 
-add_example(preprocess pick_device)
-add_example(search pick_device nlohmann_json::nlohmann_json)
-add_example(unet pick_device nlohmann_json::nlohmann_json)
+add_example(preprocess CLI11::CLI11 command_lines pick_device)
+add_example(search CLI11::CLI11 command_lines pick_device nlohmann_json::nlohmann_json)
+add_example(unet CLI11::CLI11 command_lines pick_device nlohmann_json::nlohmann_json)
 add_example(devices weft::weft)
 add_example(own_kernel weft::weft)
 if(MPI_CXX_FOUND)  # CMake 3.25 defines the target even where there is no MPI
@@ -36,10 +45,10 @@ else()
   message(STATUS "The example mpi_shards is left out: it needs MPI")
 endif()
 
-if(STB_INCLUDE_DIR AND PNG_FOUND AND nlohmann_json_FOUND)
+if(STB_INCLUDE_DIR AND PNG_FOUND AND nlohmann_json_FOUND AND TARGET command_lines)
   add_subdirectory(upscale upscale.build)  # the program has the name upscale
 else()
-  message(STATUS "The example upscale is left out: it needs stb, libpng and nlohmann-json")
+  message(STATUS "The example upscale is left out: it needs stb, libpng, nlohmann-json and CLI11")
 endif()
 
 if(BUILD_TESTING)

@@ -8,6 +8,7 @@
 
 #include <weft/core.hpp>
 
+#include "common/file_arguments.hpp"
 #include "common/pick_device.hpp"
 
 constexpr std::int64_t side = 640;
@@ -48,11 +49,14 @@ class preprocessor {
 };
 
 int main(int argc, char** argv) try {
-  if (argc != 3) throw std::invalid_argument("needs FRAME.npy RESULT.npy");
+  const auto files = parse_files(argc, argv, "Turns a camera's frame into a detector's input.",
+                                 {{"FRAME", ".npy: [height, width, 3] of uint8, in BGR order"},
+                                  {"RESULT", ".npy: [1, 3, 640, 640] of half"}});
+  if (!files) return 0;
   const weft::device dev = pick_device();
 
   // A stand-in for the camera's buffer, whose rows are padded to a multiple of 64 bytes.
-  const auto picture = weft::load_npy<std::uint8_t>(argv[1]);
+  const auto picture = weft::load_npy<std::uint8_t>(files->at(0));
   const std::int64_t height = picture.shape()[0];
   const std::int64_t width = picture.shape()[1];
   const std::int64_t row_bytes = (3 * width + 63) / 64 * 64;
@@ -69,7 +73,7 @@ int main(int argc, char** argv) try {
   std::cout << allocations_after(10) - warm << " allocations in 10 frames on " << dev.name()
             << '\n';
 
-  weft::save_npy(argv[2], weft::borrow(result.data(), {1, 3, side, side}));
+  weft::save_npy(files->at(1), weft::borrow(result.data(), {1, 3, side, side}));
 } catch (const std::exception& failure) {
   std::cerr << "preprocess: " << failure.what() << '\n';
   return 1;

@@ -4,10 +4,12 @@
 #include <iostream>
 #include <map>
 #include <string>
+#include <tuple>
 
 #include <weft/core.hpp>
 #include <weft/io/safetensors.hpp>
 
+#include "common/file_arguments.hpp"
 #include "common/pick_device.hpp"
 
 using tensor = weft::tensor<float>;
@@ -55,15 +57,22 @@ class unet {
 };
 
 int main(int argc, char** argv) try {
-  if (argc != 4)
-    throw std::invalid_argument("needs WEIGHTS.safetensors PICTURES.npy RESULT.safetensors");
+  const auto files = parse_files(argc, argv, "Segments pictures with a small U-Net.",
+                                 {{"WEIGHTS", ".safetensors: PyTorch's state_dict"},
+                                  {"PICTURES", ".npy: [N, 3, H, W], with H and W multiples of 4"},
+                                  {"RESULT", ".safetensors: the mask and the probabilities"}});
+  if (!files) return 0;
   const weft::device dev = pick_device();
-  const unet model(argv[1], dev);
+  const unet model(files->at(0), dev);
 
-  const tensor scores = model(weft::load_npy<float>(argv[2]).to(dev));
-  const weft::tensor<std::int64_t> mask = weft::argmax(scores, 1);
+  // The first call plans the whole network. Later calls with the same shape would only replay it.
+  const auto segment = weft::compile([&](const tensor& pictures) {
+    const tensor scores = model(pictures);
+    return std::tuple(weft::argmax(scores, 1), weft::softmax(scores, 1));
+  });
+  const auto [mask, probabilities] = segment(weft::load_npy<float>(files->at(1)).to(dev));
 
-  weft::save_safetensors(argv[3], {{"mask", mask}, {"probabilities", weft::softmax(scores, 1)}});
+  weft::save_safetensors(files->at(2), {{"mask", mask}, {"probabilities", probabilities}});
   std::cout << "mask " << mask.shape() << " on " << dev.name() << '\n' << mask << '\n';
 } catch (const std::exception& failure) {
   std::cerr << "unet: " << failure.what() << '\n';

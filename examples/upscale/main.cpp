@@ -72,11 +72,9 @@ inputs read_inputs(const options& given) {
 upscaler choose_method(const options& given, const weft::device& dev) {
   const precision kept_in = given.half ? precision::half : precision::single;
   if (!given.weights.empty()) return network(given.weights, dev, kept_in);
-  if (given.method.empty() || given.method == "bicubic") return bicubic(dev, kept_in);
   if (given.method == "bilinear") return bilinear();
   if (given.method == "nearest") return nearest();
-  throw std::invalid_argument("--method is bicubic, bilinear or nearest, not '" + given.method +
-                              "'");
+  return bicubic(dev, kept_in);
 }
 
 weft::device choose_device(const std::string& name) {
@@ -136,12 +134,7 @@ void run(const options& given) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const options given = parse_options({argv + 1, argv + argc});
-  if (given.help) {
-    std::fputs(usage, stdout);
-  } else {
-    run(given);
-  }
+  if (const std::optional<options> given = parse_options(argc, argv)) run(*given);
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "upscale: %s\n", failure.what());
   return 1;

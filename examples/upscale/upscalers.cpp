@@ -121,6 +121,8 @@ upscaler bicubic(const weft::device& dev, precision kept_in) {
 
 upscaler network(const std::string& weights, const weft::device& dev, precision kept_in) {
   const std::string name = "upconv7 deconvolution network";
-  if (kept_in == precision::half) return {name, 7, upconv7<weft::half>(weights, dev)};
-  return {name, 7, upconv7<float>(weights, dev)};
+  // The network is planned once for each size of tile, and replayed for the other tiles.
+  if (kept_in == precision::half)
+    return {name, 7, weft::compile(upconv7<weft::half>(weights, dev))};
+  return {name, 7, weft::compile(upconv7<float>(weights, dev))};
 }

@@ -53,3 +53,13 @@ TEST_CASE("search") {
   CHECK(is_as_in_pytorch(stored(result, "cosines"), "cosines", 0x1p-10));
   CHECK(is_as_in_pytorch(stored(result, "rows"), "rows", 0));
 }
+
+TEST_CASE("each pipeline has help, and names a missing argument") {
+  const std::string name = GENERATE("unet", "preprocess", "search");
+  const finished_run help = run_example(name, "cpu", {"--help"});
+  CHECK(help.status == 0);
+  CHECK(mentions(help.output, {"RESULT"}));
+  const finished_run refused = run_example(name, "cpu", {"one file"});
+  CHECK(refused.status == 1);
+  CHECK(mentions(refused.errors, {name + ": ", "is required", "--help"}));
+}

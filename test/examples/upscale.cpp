@@ -126,6 +126,13 @@ TEST_CASE("50 megapixels need less than 1 GB") {
   CHECK(run.peak_kilobytes < 1'000'000'000 / 1024);
 }
 
+TEST_CASE("upscale's help lists its options") {
+  const finished_run run = run_example("upscale", "cpu", {"--help"});
+  REQUIRE(run);
+  CHECK(mentions(run.output, {"PICTURE", "--weights PATH", "--method NAME", "--output FILE",
+                              "--device NAME", "--reference PICTURE", "--half", "--tile PIXELS"}));
+}
+
 TEST_CASE("upscale refuses bad input in one line, and leaves the old output alone") {
   const scratch_folder folder;
   const std::string output = folder.holding("old", "out.png");
@@ -146,7 +153,12 @@ TEST_CASE("upscale refuses bad input in one line, and leaves the old output alon
       {{good, "--output", folder / "absent/out.png"}, "cannot write"},
       {{good, "--device", "abacus"}, "abacus"},
       {{good, "--tile", "0"}, "--tile"},
-      {{good, "--weights"}, "--weights needs a value"},
+      {{good, "--weights"}, "--weights: 1 required"},
+      {{good, "--output", "--half"}, "--output: needs a value"},
+      {{good, "--weights", ""}, "--weights: needs a value"},
+      {{good, "--method", "magic"}, "bicubic,bilinear,nearest"},
+      {{good, "--method", "nearest", "--weights", good}, "excludes"},
+      {{good, good}, "not expected"},
       {{good, "--fast"}, "--help"}};
   for (auto [arguments, cause] : causes) {
     arguments.insert(arguments.begin(), {"--output", output});
