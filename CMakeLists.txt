@@ -4,7 +4,6 @@ project(weft VERSION 0.1.0 LANGUAGES CXX
 
 include(GNUInstallDirs)
 include(cmake/weft-dependencies.cmake)
-include(cmake/weft-dispatch.cmake)
 
 option(WEFT_OPENCL_DYNAMIC "Load OpenCL at run time, so that programs start without it" OFF)
 option(WEFT_INSTALL "Add the install and packaging rules" ${PROJECT_IS_TOP_LEVEL})
@@ -33,6 +32,12 @@ else()
   target_link_libraries(weft INTERFACE "$<BUILD_INTERFACE:${opencl_libraries}>")
   add_library(weft::weft ALIAS weft)
 endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/own-flags.cmake)
+endif()
+include(cmake/weft-compiled.cmake)
+weft_add_compiled_target("${opencl_libraries}")
 
 if(WEFT_INSTALL)
   include(cmake/packaging.cmake)

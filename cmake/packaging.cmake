@@ -16,9 +16,9 @@ configure_file(cmake/weft-config.cmake.in weft-config.cmake @ONLY)
 write_basic_package_version_file(weft-config-version.cmake
   COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
 install(FILES ${PROJECT_BINARY_DIR}/weft-config.cmake ${PROJECT_BINARY_DIR}/weft-config-version.cmake
-              cmake/weft-dependencies.cmake cmake/weft-dispatch.cmake
+              cmake/weft-dependencies.cmake cmake/weft-compiled.cmake
         DESTINATION ${package_folder})
-install(DIRECTORY cmake/dispatch DESTINATION ${package_folder})
+install(DIRECTORY cmake/compiled DESTINATION ${package_folder})
 
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR
            BASE_DIRECTORY ${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig OUTPUT_VARIABLE path_to_headers)

@@ -34,13 +34,16 @@ function(add_example name)
   target_link_libraries(${name} PRIVATE ${ARGN} weft_warnings)
 endfunction()
 
-add_example(preprocess CLI11::CLI11 command_lines pick_device)
-add_example(search CLI11::CLI11 command_lines pick_device nlohmann_json::nlohmann_json)
-add_example(unet CLI11::CLI11 command_lines pick_device nlohmann_json::nlohmann_json)
+# devices, own_kernel and upscale use headers alone. Those that name weft::weft need OpenCL.
+add_example(preprocess CLI11::CLI11 command_lines pick_device weft::compiled)
+add_example(search CLI11::CLI11 command_lines pick_device weft::compiled
+            nlohmann_json::nlohmann_json)
+add_example(unet CLI11::CLI11 command_lines pick_device weft::compiled
+            nlohmann_json::nlohmann_json)
 add_example(devices weft::weft)
 add_example(own_kernel weft::weft)
 if(MPI_CXX_FOUND)  # CMake 3.25 defines the target even where there is no MPI
-  add_example(mpi_shards weft::weft MPI::MPI_CXX)
+  add_example(mpi_shards weft::weft weft::compiled MPI::MPI_CXX)
 else()
   message(STATUS "The example mpi_shards is left out: it needs MPI")
 endif()

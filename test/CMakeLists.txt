@@ -3,6 +3,9 @@ if(NOT TARGET weft::weft)
   set(WEFT_TEST_CORE_ONLY ON)
 endif()
 
+# For a build of one or two programs, which need fewer kernels than the library has.
+option(WEFT_TEST_HEADERS_ALONE "Build no test on weft::compiled" OFF)
+
 foreach(folder support reference property tensor ops compiler system plugins misuse)
   add_subdirectory(${folder})
 endforeach()

@@ -1,4 +1,4 @@
-weft_add_test(io ONE_UNIT SOURCES npy.cpp saving.cpp)
+weft_add_test(io HEADERS_ALONE ONE_UNIT SOURCES npy.cpp saving.cpp)
 
 find_package(nlohmann_json QUIET)
 if(nlohmann_json_FOUND)

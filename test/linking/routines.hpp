@@ -1,4 +1,4 @@
-// routines.cpp is compiled once for each instruction set.
+// routines.cpp is compiled once for each instruction set, and once on weft::compiled.
 #pragma once
 
 #include <string>
@@ -16,5 +16,6 @@ struct routines {
 
 extern const routines baseline_routines;
 extern const routines avx2_routines;
+extern const routines compiled_routines;
 
 }  // namespace weft_test

@@ -7,6 +7,7 @@
 #include <opencl/mock_driver.hpp>
 #include <support/arrays.hpp>
 #include <system/child.hpp>
+#include <weft/opencl/api.hpp>
 #include <weft/weft.hpp>
 
 namespace weft_test {

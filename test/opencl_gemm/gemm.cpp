@@ -1,5 +1,6 @@
 // The OpenCL kernels of products and convolutions: every tile and route, what they cost in launches
 // and memory, and the choice of tensor-core level. Cases tagged [kernels] also run under Oclgrind.
+#include <weft/opencl/backend.hpp>
 #include <weft/weft.hpp>
 
 #include <reference/products.hpp>
@@ -26,7 +27,7 @@ class setting {
 };
 
 cl::device& inner_device() {
-  return cl::as_opencl("test", backend_of(weft::opencl()));
+  return static_cast<cl::device&>(backend_of(weft::opencl()));
 }
 
 template <class Expression>

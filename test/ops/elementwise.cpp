@@ -168,5 +168,24 @@ TEST_CASE("an expression has one value, wherever it is cut", "[elementwise][fiel
       agrees(eval(silu(beside_extremes)).slice(1, 1, 3), values_of(eval(silu(x)).slice(1, 1, 3))));
 }
 
+// weft::compiled runs these as several loops, a block at a time.
+TEST_CASE("costly operations nest, with any operands and length of row", "[elementwise]") {
+  for (const int64_t columns : {1, 15, 16, 50, 530, 5000}) {
+    CAPTURE(columns);
+    const auto x = random_uniform<float>({37, columns}, -2, 2, 1);
+    const auto per_row = random_uniform<float>({37, 1}, 1, 2, 2);
+    const auto per_column = random_uniform<double>({columns}, 1, 2, 3);
+    const tensor<float> powers = exp(eval(x * 0.5F));
+    const tensor<float> rounded = cast<half>(eval(powers / per_row));
+    const tensor<double> in_steps = eval(eval(3.0 / per_column) * rounded) - eval(tanh(x));
+    const auto whole = 3.0 / per_column * cast<half>(exp(x * 0.5F) / per_row) - tanh(x);
+    CHECK(agrees(whole, values_of(in_steps)));
+
+    const tensor<float> sums = powers + x;
+    x.assign(exp(x * 0.5F) + x);
+    CHECK(agrees(x, values_of(sums)));
+  }
+}
+
 }  // namespace
 }  // namespace weft_test

@@ -16,7 +16,7 @@ else()
   list(APPEND devices opencl)
 endif()
 
-weft_add_test(plugins SOURCES sharing.cpp)
+weft_add_test(plugins HEADERS_ALONE SOURCES sharing.cpp)
 target_compile_options(weft_test_plugins PRIVATE -O0)
 foreach(kind open sealed)
   set(plugin weft_test_${kind}_plugin)

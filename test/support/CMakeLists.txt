@@ -2,6 +2,11 @@
 
 find_package(Catch2 REQUIRED)
 
+add_library(weft_test_subject INTERFACE)
+if(NOT WEFT_TEST_HEADERS_ALONE)
+  target_link_libraries(weft_test_subject INTERFACE weft::compiled)
+endif()
+
 add_library(weft_test_compare STATIC compare.cpp)
 target_include_directories(weft_test_compare PUBLIC ..)
 target_link_libraries(weft_test_compare PUBLIC weft::core weft_warnings)
@@ -14,7 +19,7 @@ if(WEFT_TEST_CORE_ONLY)
   add_library(weft_test_devices ALIAS weft_test_cpu_only)
 else()
   add_library(weft_test_devices STATIC devices.cpp)
-  target_link_libraries(weft_test_devices PUBLIC weft_test_compare PRIVATE weft::weft)
+  target_link_libraries(weft_test_devices PUBLIC weft_test_compare PRIVATE weft::weft weft_test_subject)
 endif()
 
 add_library(weft_test_catch STATIC test.cpp)
@@ -30,17 +35,22 @@ else()
 endif()
 
 # weft_add_test(<name> SOURCES <file>... [LIBRARIES <target>...] [LABELS <label>...]
-#               [CORE_ONLY] [SHARED] [ONE_UNIT])
+#               [CORE_ONLY] [HEADERS_ALONE] [SHARED] [ONE_UNIT])
 #
 # Builds the Catch2 program weft_test_<name> and registers it as <name>. A file that includes
 # <weft/weft.hpp> needs LIBRARIES weft::weft. CORE_ONLY links no OpenCL and runs on the CPU alone.
+# HEADERS_ALONE compiles the program's own kernels, where the others are built on weft::compiled.
 # SHARED registers the cases tagged [shared] as <name>.shared, which may report itself as skipped.
-# ONE_UNIT compiles the sources together, so that the kernels which they share are compiled once.
+# ONE_UNIT compiles the sources together, so that the code which they share is compiled once.
 function(weft_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "CORE_ONLY;SHARED;ONE_UNIT" "" "SOURCES;LIBRARIES;LABELS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "CORE_ONLY;HEADERS_ALONE;SHARED;ONE_UNIT" ""
+                        "SOURCES;LIBRARIES;LABELS")
   set(program weft_test_${name})
   add_executable(${program} ${arg_SOURCES})
   target_link_libraries(${program} PRIVATE ${arg_LIBRARIES} weft_test_catch)
+  if(NOT arg_HEADERS_ALONE)
+    target_link_libraries(${program} PRIVATE weft_test_subject)
+  endif()
   set_target_properties(${program} PROPERTIES UNITY_BUILD ${arg_ONE_UNIT} UNITY_BUILD_BATCH_SIZE 0)
 
   set(tests ${name})

@@ -3,6 +3,7 @@
 
 #include <system/child.hpp>
 #include <system/workload.hpp>
+#include <weft/cpu/gemm/blocking.hpp>
 
 namespace weft_test {
 namespace {

@@ -6,7 +6,7 @@ namespace {
 
 TEST_CASE("the CPU is the default device, and names its instruction set", "[device]") {
   CHECK(zeros<float>({2}).device() == cpu());
-  CHECK(mentions(cpu().name(), {"CPU", detail::isa::name}));
+  CHECK(mentions(cpu().name(), {"CPU", detail::isa::name()}));
 }
 
 TEST_CASE("an expression runs where its tensors live", "[device]") {
@@ -64,7 +64,10 @@ TEST_CASE("new scalars never build a program", "[device]") {
 struct without_double final : detail::backend {
   without_double() : backend({.name = "a small GPU", .has_double = false}) { retain(); }
 
-  void run(detail::fusion& /*work*/) override {}
+  detail::ref<detail::launch_sequence> run(detail::fusion& /*work*/,
+                                           const detail::bindings& /*memory*/) override {
+    return {};
+  }
   std::string describe(detail::fusion& /*work*/) override { return {}; }
   void sync() override {}
   void upload(void* /*buffer*/, int64_t /*offset*/, const void* /*from*/,

@@ -2,7 +2,8 @@
 //
 // Inline functions built under different flags would collide at link time. So kernels, and the
 // free functions that reach them, sit in `inline namespace WEFT_ISA`, and members of the shared
-// types take `detail::isa` as a defaulted template argument.
+// types take `detail::isa` as a defaulted template argument. Files on weft::compiled reach other
+// kernels, so they have namespaces of their own too.
 #pragma once
 
 #if defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512CD__)
@@ -29,18 +30,35 @@
 #define WEFT_QUOTE(a) WEFT_QUOTE_TOKENS(a)
 
 #if defined(__F16C__)
-#define WEFT_ISA WEFT_JOIN(WEFT_ISA_VECTORS, _f16c)
+#define WEFT_ISA_FLAGS WEFT_JOIN(WEFT_ISA_VECTORS, _f16c)
 #else
-#define WEFT_ISA WEFT_JOIN(WEFT_ISA_VECTORS, _only)
+#define WEFT_ISA_FLAGS WEFT_JOIN(WEFT_ISA_VECTORS, _only)
+#endif
+
+#if defined(WEFT_COMPILED)
+#define WEFT_ISA WEFT_JOIN(WEFT_ISA_FLAGS, _compiled)
+#else
+#define WEFT_ISA WEFT_ISA_FLAGS
 #endif
 
 #define WEFT_INLINE [[gnu::always_inline]] inline
 
 namespace weft::detail {
+
+// The set that weft::compiled chose for this processor.
+const char* instruction_set_of_library();
+
 inline namespace WEFT_ISA {
 
 struct isa {
-  static constexpr const char* name = WEFT_QUOTE(WEFT_ISA_VECTORS);
+  // That of the kernels which this file runs.
+  static const char* name() {
+#if defined(WEFT_COMPILED)
+    return instruction_set_of_library();
+#else
+    return WEFT_QUOTE(WEFT_ISA_VECTORS);
+#endif
+  }
 };
 
 }  // namespace WEFT_ISA

@@ -2,6 +2,7 @@
 // and scalars it has, so more passes apply.
 #pragma once
 
+#include <weft/compiler/entry.hpp>
 #include <weft/compiler/passes/choose_layouts.hpp>
 #include <weft/compiler/passes/fold_constants.hpp>
 #include <weft/compiler/passes/fold_enlargement.hpp>
@@ -111,8 +112,8 @@ class function_plan {
 };
 
 // The graph of some nodes that the active recording made.
-[[gnu::cold]] inline graph traced_graph(std::span<const wanted_result> results,
-                                        const toolkit& tools) {
+[[gnu::cold]] WEFT_ENTRY graph traced_graph(std::span<const wanted_result> results,
+                                            const toolkit& tools) {
   const capture traced(results);
   for (const wanted_result& each : results) {
     check_same_device("compile", traced.home(), *each.root->home);
@@ -136,6 +137,26 @@ class function_plan {
       memory->freeze(each.type);
     }
   }
+}
+
+[[gnu::cold]] WEFT_ENTRY std::shared_ptr<const function_plan> plan_function(
+    graph traced, std::string_view without) {
+  freeze_private_inputs(traced);
+  return std::make_shared<const function_plan>(std::move(traced), without);
+}
+
+WEFT_ENTRY list<node_ref> run_plan(const function_plan& plan,
+                                   std::span<const node* const> arguments) {
+  return plan.run(arguments);
+}
+
+WEFT_ENTRY explanation explain_plan(const function_plan& plan,
+                                    std::span<const node* const> arguments) {
+  return plan.explain(arguments);
+}
+
+WEFT_ENTRY index_t bytes_of_plan(const function_plan& plan) noexcept {
+  return plan.bytes();
 }
 
 }  // namespace weft::detail::compiler

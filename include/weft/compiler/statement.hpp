@@ -3,6 +3,7 @@
 #pragma once
 
 #include <weft/compiler/build.hpp>
+#include <weft/compiler/entry.hpp>
 #include <weft/compiler/overlap.hpp>
 #include <weft/graph/capture.hpp>
 
@@ -48,10 +49,14 @@ inline void check_readable(const char* operation, const capture& statement) {
   }
 }
 
+WEFT_ENTRY bool is_tracing() {
+  return tracer::is_on();
+}
+
 // `root` broadcasts to the writable, stored node `destination`, and has its working type, of
 // which `copy` is the identity formula.
-[[gnu::noinline]] inline void evaluate_into(const char* operation, const node& destination,
-                                            const node& root, const formula& copy) {
+[[gnu::noinline]] WEFT_ENTRY void evaluate_into(const char* operation, const node& destination,
+                                                const node& root, const formula& copy) {
   const wanted_result wanted{&root, destination.type, destination.where, &copy};
   capture statement({&wanted, 1});
   check_readable(operation, statement);
@@ -68,7 +73,7 @@ inline void check_readable(const char* operation, const capture& statement) {
 }
 
 // Into new memory. They are on one device, and their layouts are dense.
-[[gnu::noinline]] inline list<node_ref> evaluate_all(std::span<const wanted_result> wanted) {
+[[gnu::noinline]] WEFT_ENTRY list<node_ref> evaluate_all(std::span<const wanted_result> wanted) {
   capture statement(wanted);
   check_readable("eval", statement);
   list<node_ref> results;
@@ -80,7 +85,7 @@ inline void check_readable(const char* operation, const capture& statement) {
   return results;
 }
 
-[[gnu::cold]] inline explanation explain_statement(const wanted_result& wanted) {
+[[gnu::cold]] WEFT_ENTRY explanation explain_statement(const wanted_result& wanted) {
   capture statement({&wanted, 1});
   check_readable("explain", statement);
   if (wanted.where.size() == 0) return {0, 0, "empty: nothing to compute\n"};

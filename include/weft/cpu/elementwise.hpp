@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weft/cpu/evaluator.hpp>
+#include <weft/cpu/mover.hpp>
 #include <weft/graph/joint_axes.hpp>
 
 namespace weft::detail::cpu {
@@ -61,4 +62,20 @@ inline bool bring_transposed_axis_inward(fused_work& work) {
   });
 }
 
+template <class W>
+struct for_elementwise : kernel_name<W, void(fusion&)> {};
+
+inline namespace WEFT_ISA {
+
+template <class W>
+void run_elementwise_as(fusion& work) {
+  run_elementwise(work, mover_of<W>);
+}
+
+template <class W>
+constexpr host_function code_of(for_elementwise<W> /*name*/) {
+  return &run_elementwise_as<W>;
+}
+
+}  // namespace WEFT_ISA
 }  // namespace weft::detail::cpu

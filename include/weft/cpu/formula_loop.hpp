@@ -34,6 +34,8 @@ struct leaf_reader {
 template <class Form>
 class formula_loop {
  public:
+  static constexpr index_t step_lanes = group_lanes;
+
   static void run(const stream* inputs, const scalar_bits* scalars, const sink& result,
                   index_t rows, index_t steps) {
     if constexpr (is_short) {

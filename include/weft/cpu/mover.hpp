@@ -5,9 +5,14 @@
 
 #include <weft/cpu/compiled_formula.hpp>
 #include <weft/cpu/convert.hpp>
+#include <weft/cpu/dispatch.hpp>
 #include <weft/cpu/shuffle.hpp>
 
 namespace weft::detail::cpu {
+
+template <class W>
+struct for_moving : kernel_name<W, void(const plane&, const plane&, index_t, index_t)> {};
+
 inline namespace WEFT_ISA {
 
 // Vector loads of a strided run also fetch its gaps, which another thread may be writing. Those
@@ -186,18 +191,18 @@ void move_plane(const plane& from, const plane& to, index_t rows, index_t column
 }
 
 template <class W>
-constexpr mover make_mover() {
+constexpr auto code_of(for_moving<W> /*name*/) {
   if constexpr (std::same_as<W, float>) {
-    return {dtype_of<W>, &move_plane<W, half>};
+    return &move_plane<W, half>;
   } else if constexpr (std::same_as<W, std::int32_t>) {
-    return {dtype_of<W>, &move_plane<W, std::uint8_t, std::int8_t, std::int16_t>};
+    return &move_plane<W, std::uint8_t, std::int8_t, std::int16_t>;
   } else {
-    return {dtype_of<W>, &move_plane<W>};
+    return &move_plane<W>;
   }
 }
 
 template <class W>
-inline constexpr mover mover_of = make_mover<W>();
+inline constexpr mover mover_of{dtype_of<W>, kernel<for_moving<W>>};
 
 }  // namespace WEFT_ISA
 }  // namespace weft::detail::cpu

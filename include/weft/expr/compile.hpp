@@ -5,7 +5,7 @@
 #include <mutex>
 #include <optional>
 
-#include <weft/compiler/function_plan.hpp>
+#include <weft/compiler/entry.hpp>
 #include <weft/expr/arrangement.hpp>
 #include <weft/expr/eval.hpp>
 
@@ -45,12 +45,12 @@ struct signature {
 template <class Arguments, class Results>
 struct traced_function : counted {
   index_t bytes() const {
-    index_t total = plan ? plan->bytes() : 0;
+    index_t total = plan ? compiler::bytes_of_plan(*plan) : 0;
     for (const snapshot& each : snapshots) total += each.bytes();
     return total;
   }
 
-  std::optional<compiler::function_plan> plan;  // none, if there are no tensors to give
+  std::shared_ptr<const compiler::function_plan> plan;  // none, if there are no tensors to give
   list<snapshot> snapshots;
   // The arrangement to fill. Its tensors are only parameters, which keep nothing alive.
   Results results;
@@ -89,7 +89,8 @@ class compiled_function {
     const auto traced = trace_for(given, described);
     auto results = traced->results;
     if (!traced->plan) return results;
-    detail::list<detail::node_ref> made = traced->plan->run(described.tensors);
+    detail::list<detail::node_ref> made =
+        detail::compiler::run_plan(*traced->plan, described.tensors);
     detail::node_ref* next = made.data();
     detail::for_each_tensor(results, [&]<class T>(tensor<T>& result) {
       result = detail::make_tensor<T>(std::move(*next++));
@@ -107,7 +108,8 @@ class compiled_function {
     auto given = std::make_tuple(detail::as_tensors(arguments)...);
     detail::signature described;
     const auto traced = trace_for(given, described);
-    return traced->plan ? traced->plan->explain(described.tensors) : explanation{};
+    return traced->plan ? detail::compiler::explain_plan(*traced->plan, described.tensors)
+                        : explanation{};
   }
 
  private:
@@ -155,8 +157,7 @@ class compiled_function {
   [[gnu::cold]] detail::ref<Traced> trace(const Arguments& given) const {
     auto made = detail::make_ref<Traced>();
     if (std::optional<detail::graph> recorded = record(given, *made)) {
-      detail::compiler::freeze_private_inputs(*recorded);
-      made->plan.emplace(std::move(*recorded), shared_->without);
+      made->plan = detail::compiler::plan_function(std::move(*recorded), shared_->without);
     }
     return made;
   }

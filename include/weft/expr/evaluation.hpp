@@ -25,7 +25,7 @@ struct leaves {
 // `code` yields values of the destination's type, of which `copy` is the identity formula.
 inline void store_formula(const char* operation, const node& destination, const formula& code,
                           const formula& copy, const leaves& from) {
-  if (!compiler::tracer::is_on() &&
+  if (!compiler::is_tracing() &&
       cpu::short_cut::try_to_run(destination, code, from.inputs, from.scalars.data())) {
     destination.home->kernels_launched.add_one();
     return;

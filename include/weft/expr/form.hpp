@@ -5,7 +5,6 @@
 // integers. A bool is 0 or 1 in whichever working type it was computed.
 #pragma once
 
-#include <weft/cpu/elementwise.hpp>
 #include <weft/cpu/formula_loop.hpp>
 #include <weft/cpu/mover.hpp>
 
@@ -107,46 +106,6 @@ struct conversion_form : branch_form<true, Argument> {
     conversion_form::branch_form::list_steps(next, dtype_of<T>, conversion::opencl);
   }
 };
-
-template <class W>
-void run_elementwise_as(fusion& work) {
-  cpu::run_elementwise(work, cpu::mover_of<W>);
-}
-
-template <class Form>
-struct compiled_form {
-  using W = typename Form::type;
-
-  static constexpr auto steps = [] {
-    std::array<instruction, Form::length> listed{};
-    instruction* next = listed.data();
-    Form::list_steps(next);
-    return listed;
-  }();
-
-  static constexpr auto movers = [] {
-    std::array<const cpu::mover*, Form::inputs + 1> listed{};
-    const cpu::mover** next = listed.data();
-    Form::list_movers(next);
-    return listed;
-  }();
-
-  static constexpr cpu::compiled_formula for_cpu{&cpu::formula_loop<Form>::run, cpu::group_lanes,
-                                                 movers.data(), &cpu::mover_of<W>};
-  static constexpr formula code{steps,          Form::inputs,           Form::scalars,
-                                Form::is_cheap, &run_elementwise_as<W>, &for_cpu};
-};
-
-template <class Form>
-constexpr const formula& formula_of() {
-  return compiled_form<Form>::code;
-}
-
-// The formula that copies elements of type T.
-template <class T>
-constexpr const formula& copy_formula() {
-  return formula_of<input_form<working<T>>>();
-}
 
 }  // namespace WEFT_ISA
 }  // namespace weft::detail

@@ -1,9 +1,9 @@
 // The form and the leaves of any operand, and its conversion to another type.
 #pragma once
 
+#include <weft/expr/compiled_form.hpp>
 #include <weft/expr/conversions.hpp>
 #include <weft/expr/evaluation.hpp>
-#include <weft/expr/form.hpp>
 #include <weft/expr/operations.hpp>
 #include <weft/expr/promotion.hpp>
 #include <weft/fwd.hpp>

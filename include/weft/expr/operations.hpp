@@ -18,6 +18,7 @@ struct cheap {
   static constexpr const char* opencl_for_integers = nullptr;
 };
 
+// With a `meaning`, it also needs its line in cmake/compiled/elementwise.cpp.
 struct costly : cheap {
   static constexpr bool is_cheap = false;
 };
@@ -229,6 +230,7 @@ struct clamp : cheap {
 // Maths functions and roundings, for floating types only.
 
 struct square_root : costly {
+  static constexpr opcode meaning = opcode::square_root;
   static constexpr auto opencl = "sqrt($0)";
   template <class V>
   WEFT_INLINE static V on(V x) {
@@ -238,6 +240,7 @@ struct square_root : costly {
 
 // xsimd's rsqrt has only 12 bits.
 struct inverse_root : costly {
+  static constexpr opcode meaning = opcode::inverse_root;
   static constexpr auto opencl = "rsqrt($0)";
   template <class V>
   WEFT_INLINE static V on(V x) {
@@ -246,6 +249,7 @@ struct inverse_root : costly {
 };
 
 struct exponential : costly {
+  static constexpr opcode meaning = opcode::exponential;
   static constexpr auto opencl = "exp_$W($0)";
   template <class V>
   WEFT_INLINE static V on(V x) {
@@ -254,6 +258,7 @@ struct exponential : costly {
 };
 
 struct logarithm : costly {
+  static constexpr opcode meaning = opcode::logarithm;
   static constexpr auto opencl = "log($0)";
   template <class V>
   WEFT_INLINE static V on(V x) {
@@ -262,6 +267,7 @@ struct logarithm : costly {
 };
 
 struct power : costly {
+  static constexpr opcode meaning = opcode::power;
   static constexpr auto opencl = "pow($0, $1)";
   template <class V>
   WEFT_INLINE static V on(V x, V y) {
@@ -270,6 +276,7 @@ struct power : costly {
 };
 
 struct sine : costly {
+  static constexpr opcode meaning = opcode::sine;
   static constexpr auto opencl = "sin($0)";
   template <class V>
   WEFT_INLINE static V on(V x) {
@@ -278,6 +285,7 @@ struct sine : costly {
 };
 
 struct cosine : costly {
+  static constexpr opcode meaning = opcode::cosine;
   static constexpr auto opencl = "cos($0)";
   template <class V>
   WEFT_INLINE static V on(V x) {
@@ -286,6 +294,7 @@ struct cosine : costly {
 };
 
 struct hyperbolic_tangent : costly {
+  static constexpr opcode meaning = opcode::hyperbolic_tangent;
   static constexpr auto opencl = "tanh($0)";
   template <class V>
   WEFT_INLINE static V on(V x) {
@@ -296,6 +305,7 @@ struct hyperbolic_tangent : costly {
 };
 
 struct error_function : costly {
+  static constexpr opcode meaning = opcode::error_function;
   static constexpr auto opencl = "erf($0)";
   template <class V>
   WEFT_INLINE static V on(V x) {
@@ -346,6 +356,7 @@ struct leaky_relu : cheap {
 };
 
 struct sigmoid : costly {
+  static constexpr opcode meaning = opcode::sigmoid;
   static constexpr auto opencl = "sigmoid_$W($0)";
   template <class V>
   WEFT_INLINE static V on(V x) {
@@ -354,6 +365,7 @@ struct sigmoid : costly {
 };
 
 struct silu : costly {
+  static constexpr opcode meaning = opcode::silu;
   static constexpr auto opencl = "silu_$W($0)";
   template <class V>
   WEFT_INLINE static V on(V x) {
@@ -363,6 +375,7 @@ struct silu : costly {
 
 // Below -10 the last factor is 0, which must not meet an infinity.
 struct gelu : costly {
+  static constexpr opcode meaning = opcode::gelu;
   static constexpr auto opencl =
       "0.5$f * ($0 < -10 ? -10 : $0) * (1 + erf($0 * 0.70710678118654752$f))";
   template <class V>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weft/base/bool_byte.hpp>
-#include <weft/compiler/statement.hpp>
+#include <weft/compiler/entry.hpp>
 #include <weft/expr/tracing.hpp>
 
 namespace weft::detail {

@@ -21,8 +21,26 @@ struct compiled_formula;
 inline constexpr int max_formula_inputs = 16;
 inline constexpr int max_formula_scalars = 16;
 
-// The operations whose meaning a pass needs to know.
-enum class opcode : std::uint8_t { other, add, subtract, multiply, divide };
+// The operations whose meaning a pass needs to know, or that weft::compiled has a loop for.
+enum class opcode : std::uint8_t {
+  other,
+  add,
+  subtract,
+  multiply,
+  divide,
+  square_root,
+  inverse_root,
+  exponential,
+  logarithm,
+  power,
+  sine,
+  cosine,
+  hyperbolic_tangent,
+  error_function,
+  sigmoid,
+  silu,
+  gelu,
+};
 
 // One step of a formula in postfix order.
 struct instruction {

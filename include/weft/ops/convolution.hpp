@@ -1,7 +1,8 @@
 // conv and deconv.
 #pragma once
 
-#include <weft/cpu/dispatch.hpp>
+#include <weft/cpu/kernels.hpp>
+#include <weft/graph/convolution.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/channels.hpp>
 #include <weft/ops/factor.hpp>
@@ -156,7 +157,7 @@ lazy<value_of<X>> convolve(const convolution_request& request, const X& x, const
   using W = working<made_floating<value_of<X>>>;
   return make_lazy<value_of<X>>(make_convolution(request, to_factor<W>(x, request.operation),
                                                  to_factor<W>(w, request.operation),
-                                                 cpu::best_convolution<W>()));
+                                                 cpu::kernel<cpu::for_convolution<W>>));
 }
 
 template <class X, class Weights, class Bias>

@@ -1,72 +1,24 @@
-// Choosing a device. With interop/opencl.hpp, this is all that needs Boost.Compute and OpenCL.
+// Choosing a device. With interop/opencl.hpp, this is all that needs OpenCL.
 #pragma once
 
-#include <charconv>
-#include <cstdlib>
-#include <optional>
-#include <string_view>
 #include <vector>
 
+#include <weft/base/linkage.hpp>
 #include <weft/cpu/backend.hpp>
-#include <weft/opencl/discovery.hpp>
 
 namespace weft {
-namespace detail {
-
-// Nothing, if the device was listed but does not work.
-inline std::optional<device> try_to_open(opencl::discovery& found, index_t index) {
-  try {
-    return found.open("devices", index);
-  } catch (const error&) {
-    return std::nullopt;
-  }
-}
-
-inline device device_from_setting(std::string_view setting) {
-  constexpr std::string_view numbered = "opencl:";
-  constexpr const char* operation = "best_device: WEFT_DEVICE";
-  if (setting == "cpu") return weft::cpu();
-  index_t index = 0;
-  bool is_valid = setting == "opencl";
-  if (setting.starts_with(numbered)) {
-    const char* end = setting.data() + setting.size();
-    const auto parsed = std::from_chars(setting.data() + numbered.size(), end, index);
-    is_valid = parsed.ec == std::errc{} && parsed.ptr == end;
-  }
-  if (!is_valid) {
-    fail<device_error>({operation, " is '", setting, "', but must be cpu, opencl or opencl:N"});
-  }
-  return opencl::discovery::instance(operation).open(operation, index);
-}
-
-}  // namespace detail
 
 // GPUs are listed first. An index gives the same device on every call.
-inline device opencl(std::int64_t index = 0) {
-  return detail::opencl::discovery::instance("opencl").open("opencl", index);
-}
+device opencl(std::int64_t index = 0);
 
 // The CPU, and then every OpenCL device that works.
-inline std::vector<device> devices() {
-  std::vector<device> all{cpu()};
-  if (detail::opencl::is_forked_child()) return all;
-  auto& found = detail::opencl::discovery::instance("devices");
-  for (std::int64_t index = 0; index < found.count(); ++index) {
-    if (const auto opened = detail::try_to_open(found, index)) all.push_back(*opened);
-  }
-  return all;
-}
+std::vector<device> devices();
 
 // The device that WEFT_DEVICE names, or else the strongest GPU, or else the CPU.
-inline device best_device() {
-  const char* setting = std::getenv("WEFT_DEVICE");
-  if (setting != nullptr && *setting != '\0') return detail::device_from_setting(setting);
-  if (detail::opencl::is_forked_child()) return cpu();
-  auto& found = detail::opencl::discovery::instance("best_device");
-  for (const std::int64_t index : found.gpus_by_strength()) {
-    if (const auto opened = detail::try_to_open(found, index)) return *opened;
-  }
-  return cpu();
-}
+device best_device();
 
 }  // namespace weft
+
+#if !defined(WEFT_COMPILED)
+#include <weft/ops/device_choice.hpp>
+#endif

@@ -1,7 +1,8 @@
 // Matrix products.
 #pragma once
 
-#include <weft/cpu/dispatch.hpp>
+#include <weft/cpu/kernels.hpp>
+#include <weft/graph/product.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/factor.hpp>
 
@@ -49,7 +50,7 @@ lazy<promoted<A, B>> multiply_matrices(const char* operation, const A& a, const 
   using T = promoted<A, B>;
   using W = working<made_floating<T>>;
   return make_lazy<T>(make_product(operation, to_factor<W>(a, operation),
-                                   to_factor<W>(b, operation), cpu::best_product<W>()));
+                                   to_factor<W>(b, operation), cpu::kernel<cpu::for_product<W>>));
 }
 
 }  // namespace WEFT_ISA

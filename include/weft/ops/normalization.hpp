@@ -1,7 +1,8 @@
 // l2_normalize and softmax.
 #pragma once
 
-#include <weft/cpu/normalization.hpp>
+#include <weft/cpu/kernels.hpp>
+#include <weft/graph/sum_scaling.hpp>
 #include <weft/ops/comparison.hpp>
 #include <weft/ops/maths.hpp>
 #include <weft/ops/reduction.hpp>
@@ -33,8 +34,8 @@ lazy<T> normalize_in_one_pass(const node_ref& input, const swept_axes& swept, do
   using W = working<T>;
   const normalization how{swept.mask, Method, epsilon};
   return make_lazy<T>(
-      make_operation(make_primitive(how, &cpu::normalization_kernel<W, Method>::run), dtype_of<W>,
-                     dense_like(input->where), input));
+      make_operation(make_primitive(how, cpu::kernel<cpu::for_normalization<W, Method>>),
+                     dtype_of<W>, dense_like(input->where), input));
 }
 
 template <class T>

@@ -1,7 +1,7 @@
 // max_pool and avg_pool, with PyTorch's meaning.
 #pragma once
 
-#include <weft/cpu/pooling.hpp>
+#include <weft/cpu/kernels.hpp>
 #include <weft/ops/per_axis.hpp>
 #include <weft/ops/resampling.hpp>
 
@@ -59,7 +59,8 @@ inline namespace WEFT_ISA {
 template <class T, resampler Method, class X>
 lazy<T> pool(const char* operation, const X& x, const ints& kernel, const pool_options& options) {
   return make_lazy<T>(make_pooling(operation, to_node_as<T>(x, operation), dtype_of<T>, kernel,
-                                   options, Method, &cpu::run_pooling<resampled_as<T>, Method>));
+                                   options, Method,
+                                   cpu::kernel<cpu::for_pooling<resampled_as<T>, Method>>));
 }
 
 }  // namespace WEFT_ISA

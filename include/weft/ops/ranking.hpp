@@ -1,7 +1,7 @@
 // argmin, argmax and topk. NaN counts as the best value, and of equal values the first does.
 #pragma once
 
-#include <weft/cpu/ranking.hpp>
+#include <weft/cpu/kernels.hpp>
 #include <weft/expr/eval.hpp>
 #include <weft/ops/sweep.hpp>
 
@@ -19,7 +19,7 @@ inline namespace WEFT_ISA {
 template <bool Largest, class T>
 node_ref make_ranking(const node_ref& input, const swept_axes& swept, const layout& where,
                       index_t count = 1) {
-  const host_function kernel = &cpu::ranking_kernel<working<T>, Largest>::run;
+  const host_function kernel = cpu::kernel<cpu::for_ranking<working<T>, Largest>>;
   return make_operation(make_primitive(ranking{swept.mask, count, Largest}, kernel), dtype::i64,
                         where, input);
 }

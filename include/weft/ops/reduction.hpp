@@ -1,7 +1,7 @@
 // Reductions. Each is called as f(x) for all axes, f(x, axes) or f(x, axes, weft::keep_dims).
 #pragma once
 
-#include <weft/cpu/reduction.hpp>
+#include <weft/cpu/kernels.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/sweep.hpp>
 
@@ -37,7 +37,8 @@ lazy<T> reduce_as(const char* operation, const X& x, const ints& axes, bool keep
                   finisher finish = finisher::none, double epsilon = 0) {
   return make_lazy<T>(make_reduction(operation, to_node_as<T>(x, operation), axes, keeps_dims,
                                      {.combine = How, .finish = finish, .epsilon = epsilon},
-                                     dtype_of<T>, &cpu::reduction_kernel<working<T>, How>::run));
+                                     dtype_of<T>,
+                                     cpu::kernel<cpu::for_reduction<working<T>, How>>));
 }
 
 template <reducer How, class X>

@@ -1,8 +1,9 @@
 // Makes the nodes behind resize, pooling and padding.
 #pragma once
 
-#include <weft/cpu/resampling.hpp>
+#include <weft/cpu/kernels.hpp>
 #include <weft/expr/tensor.hpp>
+#include <weft/graph/resampling.hpp>
 #include <weft/ops/resize_options.hpp>
 
 namespace weft::detail {
@@ -91,7 +92,7 @@ inline namespace WEFT_ISA {
 
 template <class T, resampler Method>
 constexpr host_function resampling_kernel_for() {
-  return &cpu::resampling_kernel<resampled_as<T>, Method>::run;
+  return cpu::kernel<cpu::for_resampling<resampled_as<T>, Method>>;
 }
 
 }  // namespace WEFT_ISA

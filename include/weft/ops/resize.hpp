@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include <weft/cpu/resample/fixed_point_kernels.hpp>
+#include <weft/cpu/kernels.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/resampling.hpp>
 
@@ -187,10 +187,11 @@ lazy<value_of<X>> scale(const char* operation, const X& x, const ints& sizes,
                              : resampling_kernel_for<T, resampler::blend>();
   if constexpr (std::same_as<T, std::uint8_t>) {
     if (how.method == resampler::pillow) {
-      return make_lazy<T>(
-          scale_like_pillow(operation, input, how, &cpu::run_fixed_point<resampler::pillow>));
+      return make_lazy<T>(scale_like_pillow(operation, input, how,
+                                            cpu::kernel<cpu::for_fixed_point<resampler::pillow>>));
     }
-    if (how.method == resampler::opencv) kernel = &cpu::run_fixed_point<resampler::opencv>;
+    if (how.method == resampler::opencv)
+      kernel = cpu::kernel<cpu::for_fixed_point<resampler::opencv>>;
   }
   if constexpr (!floating<T>) {
     const bool clips = options.clip_between_axes && options.mode == interpolation::cubic;

@@ -9,11 +9,6 @@
 
 namespace weft {
 
-namespace detail {
-// Set in a program that picks its heavy CPU kernels at run time, to name their instruction set.
-inline const char* (*dispatched_set)() = nullptr;
-}  // namespace detail
-
 struct device_stats {
   std::int64_t programs_built = 0;
   std::int64_t kernels_launched = 0;
@@ -35,13 +30,7 @@ class device {
   template <class Isa = detail::isa>
   std::string name() const {
     const auto& about = backend_->about;
-    if (!about.is_host) return about.name;
-    if (detail::dispatched_set == nullptr ||
-        std::string_view(detail::dispatched_set()) == Isa::name) {
-      return detail::join({about.name, " (", Isa::name, ")"});
-    }
-    return detail::join({about.name, " (", detail::dispatched_set(),
-                         " for products and convolutions, else ", Isa::name, ")"});
+    return about.is_host ? detail::join({about.name, " (", Isa::name(), ")"}) : about.name;
   }
 
   // Waits for all queued work.

@@ -21,8 +21,17 @@ if(TARGET weft::weft)
   target_link_libraries(with_opencl PRIVATE weft::weft)
 endif()
 
-if(DISPATCH)
-  add_executable(with_dispatch with_dispatch.cpp)
-  target_link_libraries(with_dispatch PRIVATE weft::core)
-  weft_cpu_dispatch(with_dispatch avx2 avx512)
-endif()
+# Built only when asked for. The shared library has a copy of weft::compiled, and so has its user.
+add_library(shared_on_compiled SHARED EXCLUDE_FROM_ALL shared_on_compiled.cpp)
+set_target_properties(shared_on_compiled PROPERTIES CXX_VISIBILITY_PRESET hidden)
+target_link_libraries(shared_on_compiled PRIVATE weft::compiled)
+target_link_options(shared_on_compiled PRIVATE LINKER:--no-undefined)
+
+add_executable(with_compiled EXCLUDE_FROM_ALL with_compiled.cpp)
+target_link_libraries(with_compiled PRIVATE weft::compiled shared_on_compiled)
+
+# A project can export a target that passes weft::compiled on.
+add_library(passes_on INTERFACE)
+target_link_libraries(passes_on INTERFACE weft::compiled)
+install(TARGETS passes_on EXPORT consumer-targets)
+install(EXPORT consumer-targets DESTINATION share/cmake/consumer)

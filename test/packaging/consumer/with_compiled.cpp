@@ -1,7 +1,11 @@
 // Prints the instruction set that was picked, if its kernels give the right values.
+#include <cmath>
 #include <cstdio>
 
 #include <weft/core.hpp>
+
+bool includes_boost();
+weft::tensor<float> sum_of_roots(const weft::tensor<float>& x);
 
 namespace {
 
@@ -43,5 +47,7 @@ bool deconvolves() {
 
 int main() {
   if (!multiplies<float>() || !multiplies<double>() || !deconvolves()) return 1;
+  const float total = sum_of_roots(weft::square(weft::arange<float>(100))).item();
+  if (includes_boost() || std::abs(total - 5050) > 0.01F) return 2;
   std::puts(weft::cpu().name().c_str());
 }

@@ -1,0 +1,3 @@
+// The OpenCL back end.
+#include <weft/interop/opencl_sharing.hpp>
+#include <weft/ops/device_choice.hpp>

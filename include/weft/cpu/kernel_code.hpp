@@ -1,0 +1,58 @@
+// The code behind each name in kernels.hpp, for this file's instruction set.
+#pragma once
+
+#include <weft/cpu/convolution.hpp>
+#include <weft/cpu/kernels.hpp>
+#include <weft/cpu/normalization.hpp>
+#include <weft/cpu/pooling.hpp>
+#include <weft/cpu/product.hpp>
+#include <weft/cpu/ranking.hpp>
+#include <weft/cpu/reduction.hpp>
+#include <weft/cpu/resample/fixed_point_kernels.hpp>
+#include <weft/cpu/resampling.hpp>
+
+namespace weft::detail::cpu {
+inline namespace WEFT_ISA {
+
+template <class W>
+constexpr host_function code_of(for_product<W> /*name*/) {
+  return &run_product<W>;
+}
+
+template <class W>
+constexpr host_function code_of(for_convolution<W> /*name*/) {
+  return &run_convolution<W>;
+}
+
+template <class W, reducer How>
+constexpr host_function code_of(for_reduction<W, How> /*name*/) {
+  return &reduction_kernel<W, How>::run;
+}
+
+template <class W, normalizer Method>
+constexpr host_function code_of(for_normalization<W, Method> /*name*/) {
+  return &normalization_kernel<W, Method>::run;
+}
+
+template <class W, bool Largest>
+constexpr host_function code_of(for_ranking<W, Largest> /*name*/) {
+  return &ranking_kernel<W, Largest>::run;
+}
+
+template <class T, resampler Method>
+constexpr host_function code_of(for_resampling<T, Method> /*name*/) {
+  return &resampling_kernel<T, Method>::run;
+}
+
+template <resampler Method>
+constexpr host_function code_of(for_fixed_point<Method> /*name*/) {
+  return &run_fixed_point<Method>;
+}
+
+template <class T, resampler Method>
+constexpr host_function code_of(for_pooling<T, Method> /*name*/) {
+  return &run_pooling<T, Method>;
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail::cpu
