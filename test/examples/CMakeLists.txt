@@ -3,7 +3,7 @@ if(NOT TARGET unet OR NOT TARGET upscale)
   return()
 endif()
 
-weft_add_test(examples SHARED ONE_UNIT SOURCES pipelines.cpp upscale.cpp
+weft_add_test(examples HEADERS_ALONE SHARED ONE_UNIT SOURCES pipelines.cpp upscale.cpp
               LIBRARIES pictures nlohmann_json::nlohmann_json)
 add_dependencies(weft_test_examples preprocess search unet upscale)
 target_compile_definitions(weft_test_examples PRIVATE
