@@ -60,7 +60,7 @@ TEST_CASE("a recorded function creates, copies and ranks as any other", "[compil
   const auto mixed = [&](const tensor<float>& x) {
     if (!weights.defined()) weights = freeze(ones<float>({6}, dev) * 2.0F);
     const tensor flat = x.transpose().reshape({6}).clone();
-    const auto [a, b] = eval(flat * weights, flat - from_values<float>({1}, {1}).to(dev));
+    const auto [a, b] = eval(flat * weights, flat - (ones<float>({1}) * 1.0F).to(dev));
     const auto best = topk(a + arange<float>(6, dev), 2);
     return std::tuple(best.values, best.indices, b.contiguous(), sum(zeros<float>({3}, dev)));
   };

@@ -1,133 +1,134 @@
-// Small heap blocks that each thread recycles, and a vector on top of them, so that building and
-// planning an expression stops calling the system allocator after its first round.
+// A vector on recycled blocks, with signed sizes like everything else in weft. Every file that
+// evaluates an expression has some forty kinds, and std::vector's took a fifth of its compile time.
 #pragma once
 
-#include <array>
-#include <bit>
-#include <new>
-#include <vector>
+#include <algorithm>
+#include <cstring>
+#include <initializer_list>
+#include <utility>
 
-#include <weft/base/error.hpp>
-#include <weft/base/process_wide.hpp>
+#include <weft/base/recycler.hpp>
 
 namespace weft::detail {
 
-class recycler {
+// Items are moved to a larger block as bytes, so they must not point into themselves.
+class list_block {
+ protected:
+  [[gnu::noinline]] void grow(index_t least, index_t item_bytes) {
+    const index_t wanted = std::max({least, 2 * capacity_, 64 / item_bytes});
+    if (wanted > (index_t{1} << 62) / item_bytes) {
+      fail<out_of_memory>({"the host has no room for ", least, " items"});
+    }
+    void* const larger = recycler::take(to_size(wanted * item_bytes));
+    if (size_ > 0) std::memcpy(larger, items_, to_size(size_ * item_bytes));
+    release(item_bytes);
+    items_ = larger;
+    capacity_ = wanted;
+  }
+
+  void release(index_t item_bytes) {
+    if (items_ != nullptr) recycler::give(items_, to_size(capacity_ * item_bytes));
+  }
+
+  void* items_ = nullptr;
+  index_t size_ = 0;
+  index_t capacity_ = 0;
+};
+
+template <class T>
+class list : list_block {
  public:
-  [[gnu::noinline]] static void* take(std::size_t bytes) {
-    if (bytes <= largest) {
-      bin& spare = shelf().bins[bin_of(bytes)];
-      if (spare.count > 0) return spare.blocks[--spare.count];
-      bytes = smallest << bin_of(bytes);
-    }
-    void* block = ::operator new(bytes, std::nothrow);
-    if (block == nullptr) fail<out_of_memory>({"the host has no room for ", bytes, " bytes"});
-    return block;
+  using value_type = T;
+
+  list() = default;
+  explicit list(index_t count) : list() { resize(count); }
+  list(std::initializer_list<T> values) : list() { assign(values.begin(), values.end()); }
+  list(const list& other) : list() { assign(other.begin(), other.end()); }
+  list(list&& other) noexcept { swap(other); }
+  ~list() {
+    clear();
+    release(bytes_of<T>);
   }
 
-  [[gnu::noinline]] static void give(void* block, std::size_t bytes) noexcept {
-    if (bytes <= largest) {
-      thread_shelf& mine = shelf();
-      bin& spare = mine.bins[bin_of(bytes)];
-      if (spare.count < mine.room || (!mine.was_opened && open())) {
-        spare.blocks[spare.count++] = block;
-        return;
-      }
-    }
-    ::operator delete(block);
+  list& operator=(const list& other) {
+    if (this != &other) assign(other.begin(), other.end());
+    return *this;
+  }
+  list& operator=(list&& other) noexcept {
+    list(std::move(other)).swap(*this);
+    return *this;
   }
 
-  // Frees the calling thread's spare blocks.
-  static void trim() noexcept {
-    for (bin& spare : shelf().bins) {
-      while (spare.count > 0) ::operator delete(spare.blocks[--spare.count]);
-    }
+  void swap(list& other) noexcept {
+    const list_block held = other;
+    static_cast<list_block&>(other) = *this;
+    static_cast<list_block&>(*this) = held;
+  }
+
+  index_t size() const { return size_; }
+  index_t capacity() const { return capacity_; }
+  bool empty() const { return size_ == 0; }
+
+  T* data() { return static_cast<T*>(items_); }
+  const T* data() const { return static_cast<const T*>(items_); }
+  T* begin() { return data(); }
+  const T* begin() const { return data(); }
+  T* end() { return data() + size_; }
+  const T* end() const { return data() + size_; }
+  T& operator[](index_t position) { return data()[position]; }
+  const T& operator[](index_t position) const { return data()[position]; }
+  T& back() { return end()[-1]; }
+  const T& back() const { return end()[-1]; }
+
+  void reserve(index_t count) {
+    if (count > capacity_) grow(count, bytes_of<T>);
+  }
+
+  template <class... Arguments>
+  T& emplace_back(Arguments&&... arguments) {
+    reserve(size_ + 1);
+    T* const added = ::new (end()) T(std::forward<Arguments>(arguments)...);
+    ++size_;
+    return *added;
+  }
+  // By value, since it may be one of these.
+  void push_back(T added) { emplace_back(std::move(added)); }
+  void pop_back() { data()[--size_].~T(); }
+
+  void resize(index_t count) {
+    reserve(count);
+    keep_first(count);
+    for (index_t at = size_; at < count; size_ = ++at) ::new (data() + at) T();
+  }
+  void clear() { keep_first(0); }
+
+  template <class Iterator>
+  void assign(Iterator first, Iterator last) {
+    clear();
+    reserve(last - first);
+    for (index_t at = 0; first != last; ++first, size_ = ++at) ::new (data() + at) T(*first);
+  }
+
+  void erase(T* position) {
+    std::move(position + 1, end(), position);
+    pop_back();
+  }
+
+  bool operator==(const list& other) const {
+    return size_ == other.size_ && std::equal(begin(), end(), other.begin());
   }
 
  private:
-  static constexpr std::size_t smallest = 64;
-  static constexpr std::size_t largest = 16384;
-
-  struct bin {
-    std::array<void*, 63> blocks;
-    std::size_t count;
-  };
-
-  // Has no destructor, because global tensors are released after the main thread's are run.
-  struct thread_shelf {
-    std::array<bin, 9> bins;
-    std::size_t room;  // in each bin; 0 before the first block is given, and after the thread's end
-    bool was_opened;
-  };
-
-  struct closer {
-    ~closer() {
-      shelf().room = 0;
-      trim();
-    }
-  };
-
-  [[gnu::cold, gnu::noinline]] static bool open() noexcept {
-    thread_local const closer at_thread_exit;
-    shelf().room = shelf().bins[0].blocks.size();
-    return shelf().was_opened = true;
+  void keep_first(index_t count) {
+    for (index_t at = count; at < size_; ++at) data()[at].~T();
+    size_ = std::min(size_, count);
   }
-
-  static thread_shelf& shelf() {
-    thread_local thread_shelf* mine = nullptr;
-    if (mine == nullptr) mine = find_shelf();
-    return *mine;
-  }
-
-  // A thread has one, not one in each shared library.
-  [[gnu::cold, gnu::noinline]] static thread_shelf* find_shelf() noexcept {
-    return process_wide("finder of shelves", [] { return &shelf_in_this_module; })();
-  }
-
-  static thread_shelf* shelf_in_this_module() {
-    thread_local thread_shelf mine{};
-    return &mine;
-  }
-
-  static std::size_t bin_of(std::size_t bytes) {
-    return static_cast<std::size_t>(std::bit_width(bytes > 0 ? (bytes - 1) / smallest : 0));
-  }
-};
-
-template <class T>
-struct recycling_allocator {
-  using value_type = T;
-
-  recycling_allocator() = default;
-  template <class U>
-  recycling_allocator(const recycling_allocator<U>& /*other*/) {}
-
-  T* allocate(std::size_t count) { return static_cast<T*>(recycler::take(count * item_bytes)); }
-  void deallocate(T* block, std::size_t count) { recycler::give(block, count * item_bytes); }
-  bool operator==(const recycling_allocator&) const = default;
-
-  static constexpr std::size_t item_bytes = bytes_of<T>;
-};
-
-// A std::vector on recycled blocks, with signed sizes like everything else in weft.
-template <class T>
-class list : public std::vector<T, recycling_allocator<T>> {
-  using base = std::vector<T, recycling_allocator<T>>;
-
- public:
-  list() = default;
-  list(std::initializer_list<T> values) : base(values) {}
-  explicit list(index_t count) : base(to_size(count)) {}
-
-  index_t size() const { return static_cast<index_t>(base::size()); }
-  T& operator[](index_t position) { return base::data()[position]; }
-  const T& operator[](index_t position) const { return base::data()[position]; }
 };
 
 // The memory that some lists take up.
 template <class... T>
 index_t bytes_in(const list<T>&... lists) {
-  return (... + (static_cast<index_t>(lists.capacity()) * bytes_of<T>));
+  return (... + (lists.capacity() * bytes_of<T>));
 }
 
 }  // namespace weft::detail

@@ -28,9 +28,10 @@ struct pass_runner {
   }
 
   [[gnu::cold]] void rewrite(const char* name, index_t (*pass)(graph&), graph& g) const {
+    const index_t values = g.size();
     const index_t changes = runs(name) ? pass(g) : 0;
     note(name, changes);
-    if (changes > 0) tidy(g);
+    if (changes > 0 || g.size() > values) tidy(g);
   }
 };
 

@@ -77,7 +77,6 @@ class function_plan {
 
   static executable build(graph& g, const pass_runner& passes) {
     optimize(g, passes);
-    tidy(g);
     drop_unused_inputs(g);
     return build_executable(g, passes);
   }
@@ -92,7 +91,7 @@ class function_plan {
 
   list<binding> bind(std::span<const node* const> arguments, const list<node_ref>& results) const {
     list<binding> slots;
-    slots.reserve(to_size(inputs_.size() + results.size() + 1));
+    slots.reserve(inputs_.size() + results.size() + 1);
     for (const tensor_slot& input : inputs_) {
       const node* given = input.memory ? nullptr : arguments[to_size(input.parameter)];
       slots.push_back(given != nullptr ? binding{given->memory.get(), given->where.offset}

@@ -19,7 +19,7 @@ class lowering {
 
   [[gnu::cold]] lowered_graph run() && {
     made_.first_temporary = g_.inputs.size() + g_.results.size();
-    made_.steps.reserve(to_size(parts_.groups.size()));
+    made_.steps.reserve(parts_.groups.size());
     std::fill(slots_.begin(), slots_.end(), none);
     for (const group& each : parts_.groups) {
       if (each.is_passive || each.members.empty() || g_[each.members.back()].where.size() == 0) {

@@ -41,7 +41,7 @@ struct footprint {
   const footprint written(*destination.memory, destination.type, destination.shape(),
                           destination.where.strides, destination.where.offset);
   index_t writes = 0;
-  index_t reads_in_step = 0;
+  bool has_reads_in_step = false;
   bool is_harmed = false;
   for (const fusion& step : steps) {
     fusion::visit_operands(step, [&](const operand& each, const ints&, bool is_written) {
@@ -57,10 +57,10 @@ struct footprint {
                               read.origin == footprint(target, shape, slots.back()).origin &&
                               size_of(each.type) == size_of(target.type) &&
                               same_steps(shape, each.strides, target.strides);
-      is_in_step ? void(++reads_in_step) : void(is_harmed = true);
+      (is_in_step ? has_reads_in_step : is_harmed) = true;
     });
   }
-  return is_harmed || (reads_in_step > 0 && (writes > 1 || !steps.back().epilogue.stores.empty()));
+  return is_harmed || (has_reads_in_step && writes > 1);
 }
 
 }  // namespace weft::detail::compiler

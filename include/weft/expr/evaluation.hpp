@@ -94,8 +94,7 @@ inline void store_formula(const char* operation, const node& destination, const 
   recording* const open = recording::active();
   if (open == nullptr) return frozen(evaluate_new("freeze", source, type, where, copy));
   if (may_change(source, *open)) return evaluate_copy("freeze", source, type, where, copy);
-  const recording::reading_allowed meanwhile(*open);
-  return frozen(evaluate_new("freeze", source, type, where, copy));
+  return frozen(evaluate_known("freeze", source, type, copy, *open));
 }
 
 // Row-major values, into the caller's memory.

@@ -15,6 +15,13 @@ namespace weft::detail {
   return result;
 }
 
+// For recorded values that cannot change from call to call.
+[[gnu::cold]] inline node_ref evaluate_known(const char* operation, const node& root, dtype type,
+                                             const formula& copy, recording& in) {
+  const recording::reading_allowed meanwhile(in);
+  return evaluate_new(operation, root, type, dense_like(root.where), copy);
+}
+
 // Null for a stored node that may be written.
 inline const char* read_only_because(const node& stored) {
   const char* const reason = stored.memory->read_only_because;
@@ -70,6 +77,10 @@ inline node_ref frozen(node_ref fresh) {
 
 [[gnu::noinline]] inline node_ref move_to(const node& source, backend& home, const formula& copy) {
   if (source.home == &home) return node_ref(&source);
+  if (recording* open = recording::active();
+      open != nullptr && !source.memory && !may_change(source, *open)) {
+    return move_to(*evaluate_known("to", source, source.type, copy, *open), home, copy);
+  }
   check_stored("to", source);
   note_read(source);
   const layout where = dense_like(source.where);

@@ -109,7 +109,8 @@ struct convolution_geometry {
 // The first tap of each phase, or `kernel` if it has none.
 inline list<index_t> first_taps(const convolution_axis& axis) {
   list<index_t> taps;
-  taps.assign(to_size(axis.stride), axis.kernel);
+  taps.resize(axis.stride);
+  std::fill(taps.begin(), taps.end(), axis.kernel);
   for (index_t tap = axis.kernel; tap-- > 0;) taps[tap * axis.dilation % axis.stride] = tap;
   return taps;
 }
@@ -172,7 +173,7 @@ inline list<window> windows_of(const convolution_geometry& layer, bool widen) {
   const list<window_axis> along_y = windows_along(layer.axes[1], layer.transposed, widen);
   const list<window_axis> along_x = windows_along(layer.axes[2], layer.transposed, widen);
   list<window> windows;
-  windows.reserve(to_size(along_z.size() * along_y.size() * along_x.size()));
+  windows.reserve(along_z.size() * along_y.size() * along_x.size());
   for (const window_axis& z : along_z) {
     for (const window_axis& y : along_y) {
       for (const window_axis& x : along_x) windows.push_back({{z, y, x}});

@@ -113,7 +113,7 @@ void visit_in_order(index_t count, std::span<const index_t> roots, const InputOf
 [[gnu::cold]] inline void tidy(graph& g) {
   list<value_id> renamed(g.size());
   list<value> kept;
-  kept.reserve(to_size(g.size()));
+  kept.reserve(g.size());
   visit_in_order(
       g.size(), g.results,
       [&](value_id id, index_t i) { return i < g[id].inputs.size() ? g[id].inputs[i].of : none; },

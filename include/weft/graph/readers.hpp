@@ -18,7 +18,7 @@ class readers {
       for (const use& input : each.inputs) ++ends_[input.of + 1];
     }
     for (value_id id = 0; id < g.size(); ++id) ends_[id + 1] += ends_[id];
-    all_.resize(to_size(ends_.back()));
+    all_.resize(ends_.back());
     for (value_id id = 0; id < g.size(); ++id) {
       for (index_t i = 0; i < g[id].inputs.size(); ++i) all_[ends_[g[id].inputs[i].of]++] = {id, i};
     }

@@ -60,7 +60,7 @@ class recording {
   list<snapshot> snapshots;
   bool allows_reading = false;
 
-  // Lives while `freeze` computes recorded values that cannot change.
+  // Lives while `freeze` or `to` computes recorded values that cannot change.
   struct reading_allowed {
     explicit reading_allowed(recording& in) : open(in) { open.allows_reading = true; }
     ~reading_allowed() { open.allows_reading = false; }

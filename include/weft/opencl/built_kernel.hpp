@@ -34,7 +34,7 @@ class built_kernel : public counted {
   cl_int set(const kernel_arguments& wanted, index_t buffers_seen) {
     // Nothing is known after a failure.
     const bool is_known = std::exchange(buffers_seen_, unknown) == buffers_seen;
-    buffers_.resize(wanted.buffers.size());
+    buffers_.resize(std::ssize(wanted.buffers));
     cl_uint position = 0;
     for (; position < wanted.buffers.size(); ++position) {
       const cl_mem& buffer = wanted.buffers[position];

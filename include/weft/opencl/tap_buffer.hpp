@@ -72,7 +72,7 @@ class tap_buffer : public counted {
   tap_buffer(device& on, const tap_table& table, const tap_format& format) {
     const formatted_taps taps{table, format};
     list<scalar_bits> fields;
-    fields.reserve(to_size(2 * (format.taps + 1) * table.outputs));
+    fields.reserve(2 * (format.taps + 1) * table.outputs);
     for (index_t tap = 0; tap <= format.taps; ++tap) {
       for (index_t output = 0; output < table.outputs; ++output) {
         const double weight = taps.weight(output, tap);

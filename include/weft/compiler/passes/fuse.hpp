@@ -20,7 +20,7 @@ class fuser {
   }
 
   [[gnu::cold]] partition run() && {
-    made_.of.resize(to_size(g_.size()));
+    made_.of.resize(g_.size());
     for (value_id id = g_.size(); id-- > 0;) {
       if (!g_[id].is_input()) add(id);
     }

@@ -22,7 +22,8 @@ class memory_planner {
     }
     list<index_t> live;
     for (index_t step = 0; step < plan.steps.size(); ++step) {
-      std::erase_if(live, [&](index_t other) { return may_share && blocks_[other].last < step; });
+      const auto has_died = [&](index_t other) { return may_share && blocks_[other].last < step; };
+      live.resize(std::remove_if(live.begin(), live.end(), has_died) - live.begin());
       plan.steps[step].for_each_operand([&](const operand& each) {
         if (each.slot >= plan.first_temporary) begin_life(each.slot - plan.first_temporary, live);
       });

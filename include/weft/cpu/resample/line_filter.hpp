@@ -53,7 +53,7 @@ class line_filter : public counted {
 
   // A step makes one pixel.
   void add_pixels(const tap_table& table) {
-    starts_.resize(to_size(table.index.size()));
+    starts_.resize(table.index.size());
     for (line_tile& part : tiling.tiles) {
       part.steps = part.outputs;
       const index_t first = part.inputs.first;
@@ -63,7 +63,7 @@ class line_filter : public counted {
       }
     }
     const auto narrow = [](const list<double>& from, list<value>& to) {
-      to.resize(to_size(from.size()));
+      to.resize(from.size());
       for (index_t at = 0; at < from.size(); ++at) to[at] = static_cast<value>(from[at]);
     };
     narrow(table.weight, weights_);

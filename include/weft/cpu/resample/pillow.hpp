@@ -145,7 +145,7 @@ class pillow_across {
 
     filter(const tap_table& table, index_t channels)
         : tiling(&table, table.outputs, channels, 128) {
-      taps.reserve(to_size(table.index.size()));
+      taps.reserve(table.index.size());
       for (const line_tile& part : tiling.tiles) {
         while (taps.size() < part.outputs.end() * table.taps) {
           const index_t input = table.index[taps.size()] - part.inputs.first;

@@ -55,8 +55,8 @@ class table_builder {
   table_builder(resampler method, index_t outputs, index_t most_taps)
       : method_(method), pitch_(most_taps), counts_(outputs) {
     table_->outputs = outputs;
-    table_->index.resize(to_size(outputs * most_taps));
-    if (has_weights(method)) table_->weight.resize(to_size(outputs * most_taps));
+    table_->index.resize(outputs * most_taps);
+    if (has_weights(method)) table_->weight.resize(outputs * most_taps);
     index_ = table_->index.data();
     weight_ = table_->weight.data();
   }
@@ -98,7 +98,7 @@ class table_builder {
 
  private:
   [[gnu::noinline]] void add_constant(double constant) {
-    table_->constant.resize(to_size(table_->outputs));
+    table_->constant.resize(table_->outputs);
     table_->constant[output_] = constant;
   }
 
@@ -150,7 +150,7 @@ class table_builder {
         entries[output * taps + tap] = entries[output * pitch_ + tap];
       }
     }
-    entries.resize(to_size(table_->outputs * taps));
+    entries.resize(table_->outputs * taps);
   }
 
   bool add_up_to(double whole) const {

@@ -23,7 +23,7 @@ class window_set {
       : geometry(of),
         padded_inputs(round_up(of.inputs_per_group, chunk)),
         is_channels_last(has_channels_last(work)) {
-    entries_.reserve(to_size(of.windows.size()));
+    entries_.reserve(of.windows.size());
     for (const window& each : of.windows) add(each);
     // The longest sums go first, so that short ones fill the gaps at the end.
     std::sort(entries_.begin(), entries_.end(),
