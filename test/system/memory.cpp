@@ -105,6 +105,22 @@ TEST_CASE("a failure of any one host allocation leaks nothing and harms nothing"
   CHECK(leaked < 1024);
 }
 
+TEST_CASE("a product's frozen weights are held once, and still read as they were", "[memory]") {
+  const auto x = random_floats({40, 600});
+  for (const tensor<float>& given :
+       {random_floats({600, 301}), random_floats({301, 600}).transpose()}) {
+    const std::vector<float> expected = matmul(x, freeze(given)).to_vector();
+    const int64_t before = cpu().stats().bytes_in_use;
+    const auto w = freeze(given);
+    CHECK(matmul(x, w).to_vector() == expected);
+    cpu().trim();
+    CHECK(cpu().stats().bytes_in_use - before < 600 * 320 * 4 + 1);
+    CHECK(matmul(x, w).to_vector() == expected);
+    CHECK(w.to_vector() == given.to_vector());
+    CHECK(matmul(x, w).to_vector() == expected);
+  }
+}
+
 TEST_CASE("scratch memory is bounded by tiles", "[memory][long]") {
   const auto scratch_for = [](int rows) {
     const auto work = every_kind_of_pass(zeros<float>({1, 16, rows, 256}), ramp({16, 16, 3, 3}));

@@ -21,6 +21,11 @@ class host_backend final : public backend {
   }
 
   ref<launch_sequence> run(fusion& work, const bindings& /*memory*/) override {
+    // Unpacking a frozen tensor may fail, which it must not do in a worker. A product sees to its
+    // own right factor.
+    work.for_each_operand([&](const operand& each) {
+      if (work.kind() != node_kind::product || &each != &work.factors[1]) each.memory->buffer();
+    });
     work.host_kernel(work);
     kernels_launched.add_one();
     return {};

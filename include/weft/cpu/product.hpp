@@ -14,6 +14,9 @@ void run_product(fusion& work) {
   // Vectors run along n, so a tall and very narrow product is done as its transpose.
   if (size.n < size.m && size.n <= ceil_div(lanes<W>, 4)) transpose_product(work, size);
   product_frame frame(work, size, mover_of<W>);
+  // The factors that workers read as they lie must be there by then.
+  frame.a.memory->buffer();
+  if (!frame.keeps_b_packed() || has_few_rows<W>(frame)) frame.b.memory->buffer();
   if (has_few_rows<W>(frame) && choose_whether(true)) {
     work.note_kernel("unpacked_product");
     unpacked_product<W>(frame).run();

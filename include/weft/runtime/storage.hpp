@@ -2,10 +2,12 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 
 #include <weft/base/dtype.hpp>
 #include <weft/runtime/backend.hpp>
 #include <weft/runtime/cache.hpp>
+#include <weft/runtime/substitute.hpp>
 
 namespace weft::detail {
 
@@ -25,7 +27,7 @@ class storage : public counted {
 
   ~storage() override { deallocate(); }
 
-  void allocate() {
+  void allocate() const {
     if (buffer_ != nullptr || !pooled_) return;
     buffer_ = home_->pool.take(bytes_);
     if (buffer_ == nullptr) {
@@ -44,8 +46,28 @@ class storage : public counted {
   void note_eviction() { was_evicted_ = true; }
 
   backend& home() const { return *home_; }
-  // A host pointer or a cl_mem.
-  void* buffer() const { return buffer_; }
+  // A host pointer or a cl_mem, which from now on stays.
+  void* buffer() const {
+    if (may_give_up_buffer_.load(std::memory_order_acquire)) [[unlikely]]
+      keep_buffer();
+    return buffer_;
+  }
+
+  // Frozen host memory that nobody has asked for gives up its buffer to the first substitute that
+  // `make` makes from it. Empty, if that was another one or if the buffer has to stay.
+  template <class Form, class Make>
+  ref<Form> substituted(const cache_key& key, const Make& make) {
+    if (!may_give_up_buffer_.load(std::memory_order_acquire)) return {};
+    const std::lock_guard lock(substituting_);
+    if (may_give_up_buffer_ && !substitute_) {
+      ref<Form> made = make(buffer_);
+      made->key = key;
+      substitute_ = std::move(made);
+      home_->pool.discard(std::exchange(buffer_, nullptr), bytes_);
+    }
+    return ref<Form>(substitute_ && substitute_->key == key ? static_cast<Form*>(substitute_.get())
+                                                            : nullptr);
+  }
 
   // 0 for the caller's memory.
   index_t bytes() const { return bytes_; }
@@ -56,14 +78,15 @@ class storage : public counted {
     const index_t widened = bytes_ / size_of(type) * size_of(working_type(type));
     packed_forms.set_limits({.bytes = std::max(4 * widened, least_bytes), .entries_spared = 2});
     frozen = true;
+    may_give_up_buffer_ = home_->about.is_host && pooled_ && bytes_ >= least_substituted_bytes;
     frozen_as = next_serial();
     read_only_because = "it is frozen";
   }
 
   // Memories can overlap only within one space. The host has one, and each cl_mem is its own.
   const void* address_space() const {
-    if (buffer_ == nullptr) return this;
     if (home_->about.is_host) return nullptr;
+    if (buffer_ == nullptr) return this;
     return parent_buffer != nullptr ? parent_buffer : buffer_;
   }
 
@@ -80,12 +103,26 @@ class storage : public counted {
   index_t byte_offset_in_parent = 0;
 
  private:
+  static constexpr index_t least_substituted_bytes = 64 << 10;
+
+  [[gnu::cold, gnu::noinline]] void keep_buffer() const {
+    const std::lock_guard lock(substituting_);
+    if (substitute_) {
+      allocate();
+      std::exchange(substitute_, {})->unpack(buffer_);
+    }
+    may_give_up_buffer_.store(false, std::memory_order_release);
+  }
+
   ref<backend> home_;
-  void* buffer_ = nullptr;
+  mutable void* buffer_ = nullptr;
   index_t bytes_ = 0;
   bool pooled_ = true;
   bool was_evicted_ = false;
+  mutable std::atomic<bool> may_give_up_buffer_{false};
   std::shared_ptr<const void> owner_;
+  mutable std::mutex substituting_;
+  mutable ref<substitute> substitute_;
 };
 
 inline ref<storage> allocate_storage(backend& on, index_t bytes) {

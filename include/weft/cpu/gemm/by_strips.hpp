@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weft/cpu/gemm/frame.hpp>
+#include <weft/cpu/gemm/frozen_factor.hpp>
 #include <weft/cpu/gemm/runs.hpp>
 
 namespace weft::detail::cpu {
@@ -17,7 +18,7 @@ class product_by_strips {
     const int workers = workers_for(time);
     const product_tiles tiles{tile_rows, tile_columns<W>, bytes_of<W>, level2_bytes()};
     blocks_ = block_product(size_.batches, size_.m, size_.n, size_.k, tiles, workers);
-    if (frame_.keeps_b_packed()) packed_b_ = packed_once();
+    if (frame_.keeps_b_packed()) packed_b_ = frozen_factor<W>::of(frame_.b, blocks_.k, size_.n);
 
     scratch_plan& scratch = frame_.scratch;
     const index_t columns = blocks_.n.largest();
@@ -51,24 +52,6 @@ class product_by_strips {
   }
 
  private:
-  // All of a frozen B, one block of k after another.
-  ref<storage> packed_once() const {
-    const operand& b = frame_.b;
-    cache_key key;
-    key.add_address(&mover_of<W>).add({b.offset, size_.k, size_.n}).add_list(b.strides);
-    return b.memory->packed_forms.get<storage>(std::move(key), [&] {
-      ref<storage> packed = allocate_storage(b.memory->home(), size_.k * padded_n() * bytes_of<W>);
-      for (index_t part = 0; part < blocks_.k.parts; ++part) {
-        const interval k = blocks_.k[part];
-        pack_panels(frame_.matrix_of(b, 0).from(k.first, 0), k.count, size_.n,
-                    data_of<W>(*packed, k.first * padded_n()));
-      }
-      return packed;
-    });
-  }
-
-  index_t padded_n() const { return round_up(size_.n, lanes<W>); }
-
   // The panels of one block of B. The first `unpacked_columns` are left to the first strip.
   struct panel_block {
     W* panels;
@@ -78,7 +61,7 @@ class product_by_strips {
 
   panel_block panels_for(const plane& b, interval k, interval n, bool is_packed,
                          std::byte* memory) const {
-    if (packed_b_) return {data_of<W>(*packed_b_, k.first * padded_n() + n.first * k.count), b, 0};
+    if (packed_b_) return {packed_b_->panels(k, n.first), b, 0};
     panel_block made{panels_slot_.in(memory), b.from(k.first, n.first), 0};
     if (k.count == 0 || is_packed) return made;
     if (b.column_stride == 1) made.unpacked_columns = n.count - n.count % tile_columns<W>;
@@ -90,7 +73,7 @@ class product_by_strips {
   void multiply_block(index_t batch_number, interval m, interval n, bool is_packed,
                       std::byte* memory) const {
     const plane a = frame_.matrix_of(frame_.a, batch_number).from(m.first, 0);
-    const plane b = frame_.matrix_of(frame_.b, batch_number);
+    const plane b = packed_b_ ? plane{} : frame_.matrix_of(frame_.b, batch_number);
     plane sums = frame_.sums_in_place(batch_number, m, n, lanes<W>);
     const bool in_place = sums.data != nullptr;
     if (!in_place) sums = plane::of(sums_slot_.in(memory), round_up(n.count, lanes<W>));
@@ -146,7 +129,7 @@ class product_by_strips {
   product_frame& frame_;
   const product_geometry& size_;
   product_blocks blocks_{};
-  ref<storage> packed_b_;
+  ref<frozen_factor<W>> packed_b_;
   scratch_slot<W> strip_slot_;
   scratch_slot<W> panels_slot_;
   scratch_slot<W> sums_slot_;
