@@ -88,4 +88,15 @@ inline void run_elementwise(launcher& on, fusion& whole) {
       .launch(is_tiled ? product(grid) : ceil_div(product(grid), rounds * group), group);
 }
 
+// New memory of so many bytes, which holds the elements of `from` where `to` says.
+inline ref<storage> copy_to_scratch(launcher& on, const operand& from, const ints& shape,
+                                    operand to, index_t bytes) {
+  ref<storage> memory = on.scratch(bytes);
+  to.memory = memory.get();
+  fusion work;
+  work.epilogue = {shape, {to, from}, {}, {value_source::origin::operand, 1}};
+  run_elementwise(on, work);
+  return memory;
+}
+
 }  // namespace weft::detail::opencl

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <weft/opencl/gemm/core.hpp>
+#include <weft/opencl/gemm/depthwise.hpp>
+#include <weft/opencl/gemm/finite_weights.hpp>
 #include <weft/opencl/gemm/windows.hpp>
 
 namespace weft::detail::opencl::gemm {
@@ -50,15 +52,6 @@ inline void add_weights(kernel_call& call, const window_set& windows, const oper
   call.size("windows", windows.count());
 }
 
-// The epilogue, as `store`.
-inline kernel_call& add_store(kernel_call& call, const fused_work& work, lanes visit, dtype real) {
-  if (work.cell == 1) return call.epilogue("store", work, visit, real);
-  call.epilogue("store_in_cell", work, {0, 1}, real).divisor("cell", work.cell);
-  return call.define("LANE_AXIS", visit.axis)
-      .define("LANE_COUNT", visit.width)
-      .text(texts::cell_store);
-}
-
 inline void launch_items(const launcher& on, kernel_call& call, index_t items) {
   const index_t group_size = on.dev.group_size(256);
   call.launch(ceil_div(items, group_size), group_size);
@@ -79,12 +72,13 @@ inline ref<storage> pack_weights(launcher& on, const window_set& windows, const 
   return packed;
 }
 
-inline ref<storage> packed_weights(launcher& on, const window_set& windows,
-                                   const operand& weights) {
+// `redoes_border` is in the key, so that a replay finds only weights that suit its kernel.
+inline ref<storage> packed_weights(launcher& on, const window_set& windows, const operand& weights,
+                                   bool redoes_border) {
   if (!weights.memory->frozen) return pack_weights(on, windows, weights);
   if (on.is_describing()) return on.scratch(0);
   cache_key key = packed_weights_key(weights, windows.geometry);
-  key.add({windows.padded_inputs, flag(windows.is_channels_last)});
+  key.add({windows.padded_inputs, flag(windows.is_channels_last), flag(redoes_border)});
   return on.packed_form(*weights.memory, key, [&] { return pack_weights(on, windows, weights); });
 }
 
@@ -131,7 +125,8 @@ inline void run_implicit_gemm(launcher& on, const means& with, const fusion& wor
                               const window_set& windows) {
   const convolution_geometry& geometry = windows.geometry;
   const operand& input = work.factors[0];
-  const ref<storage> packed = packed_weights(on, windows, work.factors[1]);
+  const bool redoes_border = has_border(windows) && !are_known_finite(on, work.factors[1]);
+  const ref<storage> packed = packed_weights(on, windows, work.factors[1], redoes_border);
   const chunk_access whole_chunks{
       .is_dense = true, .is_ragged = false, .piece = with.chunk(), .is_gathered = false};
   const lanes visit = store_lanes(windows);
@@ -162,7 +157,7 @@ inline void run_implicit_gemm(launcher& on, const means& with, const fusion& wor
     call.reads("packed", *packed, sums.b.type, sums.b.reach);
     call.size("rows", sums.rows).divisor("groups", geometry.groups);
     call.divisor("padded_inputs", std::max<index_t>(windows.padded_inputs, 1));
-    call.define("HAS_BORDER", flag(tests_border));
+    call.define("HAS_BORDER", flag(tests_border)).define("REDOES_BORDER", flag(redoes_border));
     call.text(texts::convolution_job);
   });
 }
@@ -216,10 +211,12 @@ inline void run_by_taps(launcher& on, const fusion& work, const convolution_geom
 }
 
 // Whether the narrowest tile would be mostly padding, and the sums are short enough for one item.
-inline bool prefers_direct(const window_set& windows) {
+inline bool prefers_direct(const window_set& windows, const operand& input) {
   const convolution_geometry& geometry = windows.geometry;
   const index_t columns = windows.phases * geometry.outputs_per_group;
   const index_t terms = windows.total_taps * geometry.inputs_per_group / windows.count();
+  // Items that each walk many adjacent channels use a sliver of every line that they fetch.
+  if (geometry.inputs_per_group >= 16 && input.strides[1] == 1) return false;
   const bool is_thin =
       8 * columns * geometry.inputs_per_group <= round_up(columns, 16) * windows.padded_inputs;
   return is_thin && terms <= std::max<index_t>(256, windows.rows() * geometry.groups / 16);
@@ -229,13 +226,16 @@ inline void run_convolution(launcher& on, const means& with, fusion& work) {
   constexpr double most_phases_per_tap = 64;
   convolution_geometry geometry = arrange_convolution(work);
   if (geometry.phases_per_tap() > most_phases_per_tap) return run_by_taps(on, work, geometry);
+  if (const depthwise layer(work, geometry); layer.suits() && choose_whether(true))
+    return layer.run(on);
   add_windows(geometry, with.takes_halves() ? 128 : 64);
   const window_set windows(work, geometry, with.chunk());
   // Of the twelve forced variants, the first ten walk the tiles, and the last has wide offsets.
   constexpr int direct_variant = 10;
   constexpr int wide_variant = 11;
   const int variant = choose_variant(wide_variant, 12);
-  if (variant == direct_variant || (variant == wide_variant && prefers_direct(windows))) {
+  if (variant == direct_variant ||
+      (variant == wide_variant && prefers_direct(windows, work.factors[0]))) {
     return run_direct(on, work, windows);
   }
   run_implicit_gemm(on, with, work, windows);

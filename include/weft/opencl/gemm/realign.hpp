@@ -27,14 +27,7 @@ inline ref<storage> realign(launcher& on, operand& of, ints shape, const factor&
   ints order = all_axes(rank_of(shape));
   std::rotate(order.begin() + chunk_axis, order.begin() + chunk_axis + 1, order.end());
   operand copy{nullptr, of.type, 0, dense_layout(padded, order).strides};
-  const auto make = [&] {
-    ref<storage> memory = on.scratch(bytes);
-    copy.memory = memory.get();
-    fusion work;
-    work.epilogue = {shape, {copy, of}, {}, {value_source::origin::operand, 1}};
-    run_elementwise(on, work);
-    return memory;
-  };
+  const auto make = [&] { return copy_to_scratch(on, of, shape, copy, bytes); };
   cache_key key;
   key.add({of.offset, chunk_axis}).add_list(shape).add_list(of.strides);
   ref<storage> memory =

@@ -81,6 +81,12 @@ inline constexpr const char* pack_weights =
 inline constexpr const char* cell_store =
 #include <weft/opencl/gemm/kernels/cell_store.cl>
     ;
+inline constexpr const char* depthwise =
+#include <weft/opencl/gemm/kernels/depthwise.cl>
+    ;
+inline constexpr const char* find_non_finite =
+#include <weft/opencl/gemm/kernels/find_non_finite.cl>
+    ;
 inline constexpr const char* direct =
 #include <weft/opencl/gemm/kernels/direct.cl>
     ;

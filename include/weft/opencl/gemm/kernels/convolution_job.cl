@@ -77,7 +77,7 @@ INLINE void store_sums(PARAMS, const job* work, offset_t row, offset_t column, c
     has_nan |= isnan(sums[i]);
   }
   if (!is_inside) return;
-#if HAS_BORDER
+#if REDOES_BORDER
   if (has_nan) redo_at_border(ARGS, work, row, column, lanes);
 #endif
   store(ARGS, at, LANES, lanes);

@@ -1,6 +1,6 @@
 R"CL(
-// A convolution with too few channels in a group to fill a tile, as a depthwise one has. An item
-// computes BLOCK outputs, at consecutive positions along y, which share their weights.
+// A convolution with too few channels in a group to fill a tile, as a depthwise deconvolution has.
+// An item computes BLOCK outputs, at consecutive positions along y, which share their weights.
 
 KERNEL {
   offset_t place[7];
