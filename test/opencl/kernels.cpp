@@ -4,6 +4,7 @@
 #include <reference/filters.hpp>
 #include <reference/reductions.hpp>
 #include <support/arrays.hpp>
+#include <support/variants.hpp>
 
 namespace weft_test {
 namespace {
@@ -14,16 +15,9 @@ const device& gpu() {
   return last;
 }
 
-// Forces a kernel variant while it exists.
-struct forcing {
-  explicit forcing(int variant) : before(detail::forced_variant().exchange(variant)) {}
-  ~forcing() { detail::forced_variant() = before; }
-  int before;
-};
-
 template <class Expression>
 verdict runs_as(const Expression& x, const std::string& kernels) {
-  const forcing natural(detail::natural_variant);
+  const forcing natural(test_devices().back(), natural_variant);
   return mentions(explain(x).text, {"\n" + kernels + "\n"});
 }
 
@@ -58,7 +52,7 @@ TEST_CASE("reductions run along and across lines, in one part and in several") {
   check_sum({1100, 36}, {0}, "reduce, reduce");
   check_sum({7, 5, 6, 3}, {0, 2}, "reduce");
 
-  const forcing wide_offsets_and_short_parts(11);
+  const forcing wide_offsets_and_short_parts(test_devices().back(), 11);
   const auto x = noise<int8_t>({3, 1000}, 4, gpu());
   CHECK(matches(min(x, 1), reduce(array_of(x), {1}, false, reference::min)));
 }
@@ -75,7 +69,7 @@ TEST_CASE("normalisations hold short lines and read long ones twice") {
   check_both({2, 4099}, 1);
   check_both({2, 21, 36}, 1);
 
-  const forcing more_registers(3);
+  const forcing more_registers(test_devices().back(), 3);
   const auto x = noise({300, 32}, 6, gpu());
   CHECK(matches(l2_normalize(x, 0), reference::l2_normalize(array_of(x), {0}, 1e-12), 1e-6));
 }

@@ -5,6 +5,7 @@
 
 #include <reference/products.hpp>
 #include <support/arrays.hpp>
+#include <support/variants.hpp>
 
 namespace weft_test {
 namespace {
@@ -58,7 +59,7 @@ TEST_CASE("every tile multiplies, with each factor read along either axis", "[ke
   const device dev = weft::opencl();
   const int variant = GENERATE(range(0, 9), 11);
   CAPTURE(variant);
-  const setting forced(detail::forced_variant(), variant);
+  const forcing forced(weft::opencl(), variant);
   // Whole chunks and ragged ones take turns.
   const int64_t ragged = variant / 2 % 2;
   const int64_t m = 20 + ragged, n = 36 - ragged, k = 40 + ragged;
@@ -81,7 +82,7 @@ TEST_CASE("deconvolutions are right by every route", "[kernels]") {
   const device dev = weft::opencl();
   const int variant = GENERATE(4, 6, 10);
   CAPTURE(variant);
-  const setting forced(detail::forced_variant(), variant);
+  const forcing forced(weft::opencl(), variant);
   // Four windows of unequal depth, and then windows that no tap reaches.
   const tensor<float> x = stored_in(channels_last, noise({2, 8, 5, 4}, 1, dev));
   CHECK(deconvolves(x, noise({8, 4, 3, 3}, 2, dev), 2, 1, 2));
@@ -100,7 +101,7 @@ TEST_CASE("an infinite weight meets no border by any route", "[kernels]") {
   const device dev = weft::opencl();
   const int variant = GENERATE(4, 6, 10);
   CAPTURE(variant);
-  const setting forced(detail::forced_variant(), variant);
+  const forcing forced(weft::opencl(), variant);
   reference::line w = array_of(noise({8, 4, 3, 3}, 2)).values;
   w[0] = w[w.length() - 1] = inf;
   const tensor<float> x = stored_in(channels_last, noise({2, 8, 5, 4}, 1, dev));
@@ -151,7 +152,7 @@ TEST_CASE("a repeated deconvolution follows its weights and options, and lets go
 TEST_CASE("float sums keep their range, Inf and NaN at every level", "[tensor_cores]") {
   const device dev = weft::opencl();
   const setting capped(cl::level_cap(), GENERATE(range(0, cl::level_cap() + 1)));
-  const setting forced(detail::forced_variant(), 0);
+  const forcing forced(weft::opencl(), 0);
   const double all_bits = 0x1.fffffep0;
   const std::vector<double> column{all_bits, 0x1p127, 0x1p-126, inf, nan, 1};
   const tensor<float> sums = matmul(make({6, 1}, column, dev), make({1, 2}, {1, 2}, dev));
@@ -195,7 +196,7 @@ TEST_CASE("a sum's bits do not depend on where its tensors start", "[tensor_core
 
 TEST_CASE("thin groups take the direct kernel, and others the implicit GEMM") {
   const device dev = weft::opencl();
-  const setting natural(detail::forced_variant(), detail::natural_variant);
+  const forcing natural(weft::opencl(), natural_variant);
   const tensor<float> x = empty<float>({1, 16, 40, 40}, dev);
   CHECK(kernels_of(conv(x, empty<float>({16, 1, 3, 3}, dev), {.groups = 16})) ==
         "direct_convolution");
@@ -205,7 +206,7 @@ TEST_CASE("thin groups take the direct kernel, and others the implicit GEMM") {
 
 TEST_CASE("frozen weights are packed once, and others every time") {
   const device dev = weft::opencl();
-  const setting natural(detail::forced_variant(), detail::natural_variant);
+  const forcing natural(weft::opencl(), natural_variant);
   const tensor<float> x = noise({1, 5, 4, 3}, 1, dev);
   tensor<float> w = noise({5, 3, 2, 2}, 2, dev);
   const tensor<float> frozen = freeze(w);
@@ -303,7 +304,7 @@ TEST_CASE("a device that cannot build what it promised falls back, once", "[leve
 TEST_CASE("explain shows the best level under the cap, and all give one result",
           "[levels][tensor_cores]") {
   const device dev = weft::opencl();
-  const setting natural(detail::forced_variant(), detail::natural_variant);
+  const forcing natural(weft::opencl(), natural_variant);
   const int cap = GENERATE(range(0, cl::level_cap() + 1));
   const setting capped(cl::level_cap(), cap);
   const int capability = inner_device().limits.nvidia_capability;

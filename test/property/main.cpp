@@ -13,6 +13,7 @@
 #include <property/caps.hpp>
 #include <property/operations.hpp>
 #include <support/devices.hpp>
+#include <support/variants.hpp>
 
 namespace property {
 namespace {
@@ -135,7 +136,7 @@ class runner {
                   " WEFT_PROPERTY_TYPES=" + name_of(one.type) + " WEFT_PROPERTY_SIZE=" + size_ +
                   " WEFT_FORCE_VARIANT=" + std::to_string(one.variant) + "\n";
 
-    weft::detail::forced_variant() = one.variant;
+    weft_test::force_variant(dev, one.variant);
     weft::set_num_threads(one.draw.pick({1, 2, 2, 2, 3, 5}));
     trial attempt(one.draw, dev, one.type, size, limits);
     std::string complaint;

@@ -7,7 +7,7 @@ if(NOT WEFT_TEST_HEADERS_ALONE)
   target_link_libraries(weft_test_subject INTERFACE weft::compiled)
 endif()
 
-add_library(weft_test_compare STATIC compare.cpp)
+add_library(weft_test_compare STATIC compare.cpp variants.cpp)
 target_include_directories(weft_test_compare PUBLIC ..)
 target_link_libraries(weft_test_compare PUBLIC weft::core weft_warnings)
 

@@ -7,6 +7,8 @@
 #include <stdexcept>
 #include <string>
 
+#include <support/variants.hpp>
+
 #ifndef WEFT_TEST_CORE_ONLY
 #include <weft/weft.hpp>
 #endif
@@ -35,6 +37,7 @@ std::vector<weft::device> pick_devices() {
   std::vector<weft::device> picked;
   for (std::string name; std::getline(names, name, ',');) {
     picked.push_back(device_named(name));
+    force_variant(picked.back(), usual_variant());
     std::cout << "testing on " << picked.back().name() << '\n';
   }
   return picked;

@@ -89,6 +89,10 @@ class host_backend final : public backend {
   }
 };
 
+inline bool choose(choice which, bool preferred) {
+  return host_backend::instance().variants.choose(which, preferred);
+}
+
 template <class T>
 T* data_of(const storage& memory, index_t offset = 0) {
   return static_cast<T*>(memory.buffer()) + offset;

@@ -17,7 +17,7 @@ bool convolve_by_windows(const fusion& work, convolution_geometry& geometry) {
   constexpr double most_phases_per_tap = 8;
   if (geometry.phases_per_tap() > most_phases_per_tap) return false;
   const bool may_stage = staging_pays(geometry);
-  if (geometry.is_depthwise() && choose_whether(true)) {
+  if (geometry.is_depthwise() && choose(choice::depthwise, true)) {
     if (!may_stage && !depthwise::reads_in_place(work.factors[0], geometry)) return false;
     work.note_kernel("depthwise");
     depthwise(work, geometry).run();
@@ -26,7 +26,7 @@ bool convolve_by_windows(const fusion& work, convolution_geometry& geometry) {
   if (!may_stage) return false;
 
   add_windows(geometry, lanes<W>);
-  if (winograd::suits(geometry) && choose_whether(winograd::pays(geometry))) {
+  if (winograd::suits(geometry) && choose(choice::winograd, winograd::pays(geometry))) {
     const winograd_kernels<W> kernels(work.factors[1], geometry);
     if (kernels.are_even()) {
       work.note_kernel("winograd");
@@ -43,9 +43,8 @@ bool convolve_by_windows(const fusion& work, convolution_geometry& geometry) {
 
 template <class W>
 void run_convolution(fusion& work) {
-  constexpr int by_taps_variant = 10;
   convolution_geometry geometry = arrange_convolution(work);
-  if (choose_variant(0, 12) == by_taps_variant || !convolve_by_windows<W>(work, geometry)) {
+  if (choose(choice::convolution_by_taps, false) || !convolve_by_windows<W>(work, geometry)) {
     work.note_kernel("convolution_by_taps");
     convolution_by_taps<W>(work, geometry).run();
   }

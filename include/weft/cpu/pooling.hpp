@@ -221,7 +221,7 @@ void pool_piece(resampling_piece& piece) {
   using three_by_three = pooling_kernel<T, Method, 3>;
   using any_window = pooling_kernel<T, Method, 0>;
   resampling_frame frame(piece, mover_of<working<T>>, dtype_of<T>);
-  if (!any_window::suits(frame) || !choose_whether(true, 4)) {
+  if (!any_window::suits(frame) || !choose(choice::special_resampler, true)) {
     piece.whole.note_kernel("resampling");
     return resampling_kernel<T, Method>(frame).resample();
   }

@@ -17,10 +17,11 @@ void run_product(fusion& work) {
   // The factors that workers read as they lie must be there by then.
   frame.a.memory->buffer();
   if (!frame.keeps_b_packed() || has_few_rows<W>(frame)) frame.b.memory->buffer();
-  if (has_few_rows<W>(frame) && choose_whether(true)) {
+  if (has_few_rows<W>(frame) && choose(choice::unpacked_product, true)) {
     work.note_kernel("unpacked_product");
     unpacked_product<W>(frame).run();
-  } else if (can_run_by_panels<W>(frame) && choose_whether(suits_panels<W>(size), 2)) {
+  } else if (can_run_by_panels<W>(frame) &&
+             choose(choice::product_by_panels, suits_panels<W>(size))) {
     work.note_kernel("product_by_panels");
     product_by_panels<W>(frame);
   } else {

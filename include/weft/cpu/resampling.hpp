@@ -21,7 +21,7 @@ class resampling_kernel {
 #if defined(WEFT_HAS_FIXED_POINT)
     if constexpr (std::same_as<T, std::uint8_t> && Method != resampler::max) {
       using for_bytes = byte_resampling<Method>;
-      if (for_bytes::suits(frame) && choose_whether(true, 4)) {
+      if (for_bytes::suits(frame) && choose(choice::special_resampler, true)) {
         piece.whole.note_kernel("byte_resampling");
         return for_bytes::run(frame);
       }
@@ -34,11 +34,13 @@ class resampling_kernel {
   explicit resampling_kernel(resampling_frame& frame) : frame_(frame) {
     if (frame.line_table == nullptr) return;
     // Permutations take long to work out.
-    const bool may_permute = choose_whether(frame.line_table->is_kept || frame.rows() >= 32);
+    const bool may_permute =
+        choose(choice::permute_taps, frame.line_table->is_kept || frame.rows() >= 32);
     filter_ = frame.line_table->derived<filter>(
         cache_key().add({frame.channels, may_permute ? 1 : 0}),
         [&] { return make_ref<filter>(*frame.line_table, frame.channels, may_permute); });
-    filters_first_ = frame.row_taps <= most_lines && choose_whether(frame.adds_rows(), 2);
+    filters_first_ =
+        frame.row_taps <= most_lines && choose(choice::filter_before_mixing, frame.adds_rows());
   }
 
   void resample() {

@@ -5,7 +5,6 @@
 
 #include <weft/cpu/backend.hpp>
 #include <weft/cpu/thread_pool.hpp>
-#include <weft/runtime/variants.hpp>
 
 namespace weft::detail::cpu {
 
@@ -57,9 +56,8 @@ inline double computing_nanoseconds(const formula& code) {
 // The workers worth using for work that would take one core about this long.
 inline int workers_for(double nanoseconds) {
   constexpr double least_share = 3000;
-  constexpr int later_than_kernel_choices = 6;
   const int threads = num_threads();
-  if (choose_whether(false, later_than_kernel_choices)) return threads;
+  if (choose(choice::all_threads, false)) return threads;
   return static_cast<int>(std::clamp(nanoseconds / least_share, 1.0, static_cast<double>(threads)));
 }
 
@@ -71,8 +69,7 @@ inline index_t tasks_for(int workers, double nanoseconds) {
 }
 
 inline bool should_bypass_caches(index_t result_bytes) {
-  constexpr int with_other_kernel_choices = 3;
-  return choose_whether(is_too_large_to_cache(result_bytes), with_other_kernel_choices);
+  return choose(choice::bypass_caches, is_too_large_to_cache(result_bytes));
 }
 
 template <class T>

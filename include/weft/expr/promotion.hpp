@@ -65,14 +65,9 @@ constexpr dtype promote(std::initializer_list<vote> votes) {
   dtype scalars = dtype::boolean;
   for (const vote each : votes) {
     dtype& so_far = each.is_scalar ? scalars : tensors;
-    const bool mixes_signs =
-        std::min(so_far, each.type) == dtype::u8 && std::max(so_far, each.type) == dtype::i8;
-    so_far = mixes_signs ? dtype::i16 : std::max(so_far, each.type);
+    so_far = common_type(so_far, each.type);
   }
-  const auto kind = [](dtype type) {
-    return is_floating(type) ? 2 : type == dtype::boolean ? 0 : 1;
-  };
-  return kind(scalars) > kind(tensors) ? scalars : tensors;
+  return traits_of(scalars).kind > traits_of(tensors).kind ? scalars : tensors;
 }
 
 template <class... Xs>

@@ -9,7 +9,6 @@
 #include <weft/opencl/fork.hpp>
 #include <weft/opencl/program_cache.hpp>
 #include <weft/opencl/staging.hpp>
-#include <weft/runtime/variants.hpp>
 
 namespace weft::detail::opencl {
 
@@ -240,8 +239,9 @@ class device : public backend {
   void transfer(const char* operation, index_t bytes, const Copy& copy) {
     check_not_forked(operation);
     std::unique_lock lock(driver_->staging_mutex, std::defer_lock);
-    const bool is_staged = choose_whether(!limits.shares_host_memory &&
-                                          bytes >= staging_area::least_worthwhile_bytes) &&
+    const bool is_staged = variants.choose(choice::staged_transfer,
+                                           !limits.shares_host_memory &&
+                                               bytes >= staging_area::least_worthwhile_bytes) &&
                            lock.try_lock() && has_staging_area();
     check(operation, with_room([&] { return copy(is_staged ? &*driver_->staging : nullptr); }));
   }

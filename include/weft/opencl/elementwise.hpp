@@ -53,7 +53,8 @@ inline void run_elementwise(launcher& on, fusion& whole) {
   const int last = work.rank() - 1;
   const index_t columns = work.shape[last];
   const int crossing = crossing_axis(work);
-  const bool is_tiled = crossing >= 0 && choose_whether(columns >= 32);
+  const bool is_tiled =
+      crossing >= 0 && on.dev.variants.choose(choice::tiled_elementwise, columns >= 32);
   if (is_tiled) joint_axes(work).move_before_last(crossing);
 
   lanes visit{last, widest_lanes(work)};

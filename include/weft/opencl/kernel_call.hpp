@@ -168,7 +168,8 @@ class kernel_call {
     reaches(groups * group_size);
     recipe_.ingredients.assign(ingredients_.data(), ingredients_.data() + ingredient_count_);
     recipe_.group_size = group_size;
-    recipe_.has_wide_offsets = farthest_ >= narrow_limit || choose_whether(false, wide_variant);
+    recipe_.has_wide_offsets =
+        farthest_ >= narrow_limit || on_.dev.variants.choose(choice::wide_offsets, false);
     recipe_.has_aliases = on_.is_in_place;
     recipe_.has_spilled =
         8 * (arguments_.buffers.size() + arguments_.numbers.size()) > on_.dev.limits.argument_bytes;
@@ -180,8 +181,6 @@ class kernel_call {
  private:
   // Leaves room for a tile to overshoot, and for the sum of two offsets.
   static constexpr index_t narrow_limit = index_t{1} << 30;
-  // The first forced variant that has 64-bit offsets.
-  static constexpr int wide_variant = 11;
 
   kernel_call& add(ingredient next) {
     ingredients_.at(ingredient_count_++) = next;

@@ -23,7 +23,8 @@ inline void run_normalization(launcher& on, fusion& work) {
   index_t batch = batch_in(small, 64);
   small.form_teams(batch);
   large.form_teams(batch);
-  const bool needs_more = small.chunks_per_item() > batch && choose_whether(on.dev.limits.is_gpu);
+  const bool needs_more = small.chunks_per_item() > batch &&
+                          on.dev.variants.choose(choice::large_teams, on.dev.limits.is_gpu);
   const sweep& shares = needs_more ? large : small;
   if (needs_more && large.chunks_per_item() > batch) {
     // Each chunk in flight also needs registers for its address.
@@ -35,7 +36,7 @@ inline void run_normalization(launcher& on, fusion& work) {
   kernel_call call(on, "normalize_lines");
   shares.prepare(call, batch)
       .define("IS_SOFTMAX", how.method == normalizer::softmax ? 1 : 0)
-      .define("IS_HELD", batches == 1 && choose_whether(true, 2) ? 1 : 0)
+      .define("IS_HELD", batches == 1 && on.dev.variants.choose(choice::hold_line, true) ? 1 : 0)
       .size("batches", batches)
       .epilogue("store", work.epilogue, shares.element_lanes(), type);
   if (how.method == normalizer::softmax) {

@@ -27,7 +27,8 @@ class ranker {
         type_(result_type(work.prologue)) {}
 
   void run() {
-    if (how_.count > most_selected || (how_.count > 1 && choose_whether(false, 2))) {
+    if (how_.count > most_selected ||
+        (how_.count > 1 && on_.dev.variants.choose(choice::sort_by_merging, false))) {
       index_t run = 1;
       while (!merge_runs(run)) run = std::min(2 * run, how_.count);
     } else {

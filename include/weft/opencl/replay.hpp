@@ -143,7 +143,7 @@ class replay_log final : public launch_sequence {
   };
 
   static settings settings_of(const device& dev) {
-    return {forced_variant(), level_cap(), dev.group_size(max_elements)};
+    return {dev.variants.changes(), level_cap(), dev.group_size(max_elements)};
   }
 
   const storage& storage_of(index_t position, const bindings& memory) const {

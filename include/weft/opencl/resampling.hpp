@@ -160,7 +160,8 @@ class resampling {
     }
     const dtype index = weight == dtype::f64 || longest >> 31 != 0 ? dtype::i64 : dtype::i32;
     const bool has_windows =
-        rows != nullptr && taps > 0 && choose_whether(rows->outputs > rows->inputs);
+        rows != nullptr && taps > 0 &&
+        on_.dev.variants.choose(choice::share_source_rows, rows->outputs > rows->inputs);
     // A CPU gains nothing from more loads in flight, and takes long to compile them.
     const index_t windows = on_.dev.limits.is_gpu ? 4 : 2;
     return {taps, is_consecutive, weight, index, has_windows ? windows : 0};
@@ -224,7 +225,8 @@ class resampling {
 
 // One kernel costs the product of the axes' taps for each output. Where that is far more than
 // their sum, this gives the axis that is best filtered alone first, and otherwise -1.
-inline int axis_to_filter_first(const resampling_geometry& geometry, int rank) {
+inline int axis_to_filter_first(const choices& variants, const resampling_geometry& geometry,
+                                int rank) {
   double together = 1;
   double apart = 0;
   int tables = 0;
@@ -238,13 +240,16 @@ inline int axis_to_filter_first(const resampling_geometry& geometry, int rank) {
     // The slowest axis is read in long runs. One that grows would need too much scratch.
     if (table->outputs <= table->inputs) first = axis;
   }
-  return tables > 1 && choose_whether(together > 3 * apart, 2) ? first : -1;
+  return tables > 1 && variants.choose(choice::filter_axes_apart, together > 3 * apart) ? first
+                                                                                        : -1;
 }
 
 inline void resample(launcher& on, fused_work& input, fused_work& output,
                      resampling_geometry geometry, const fusion& whole) {
   const resampler method = resampling_of(whole).method;
-  const int axis = method == resampler::opencv ? -1 : axis_to_filter_first(geometry, input.rank());
+  const int axis = method == resampler::opencv
+                       ? -1
+                       : axis_to_filter_first(on.dev.variants, geometry, input.rank());
   if (axis < 0) return resampling(on, input, output, geometry, method, whole.type).launch();
 
   resampling_geometry first;

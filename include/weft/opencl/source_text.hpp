@@ -10,9 +10,7 @@ namespace weft::detail::opencl {
 
 // The OpenCL C type in which memory holds an element.
 inline const char* stored_name(dtype type) {
-  constexpr std::array names{"uchar", "uchar",  "char",  "short", "int",
-                             "long",  "ushort", "float", "double"};
-  return names[static_cast<std::size_t>(type)];
+  return traits_of(type).opencl_name;
 }
 
 inline const char* working_name(dtype type) {

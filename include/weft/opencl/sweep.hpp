@@ -38,7 +38,8 @@ class sweep {
  public:
   sweep(const launcher& on, const fused_work& input, const sweep_geometry& lines, int most_lanes,
         index_t group_size = 256)
-      : input_(input),
+      : variants_(on.dev.variants),
+        input_(input),
         kept_rank_(lines.kept_rank),
         is_across_(!lines.along_memory),
         visit_{is_across_ ? kept_rank_ - 1 : input.rank() - 1, 1},
@@ -87,7 +88,7 @@ class sweep {
     // A further kernel takes about as long as eight batches in a row.
     const bool is_long = chunks_per_item() > std::max(each, 8 * batch);
     if (!is_long) {
-      if (!choose_whether(false)) return;
+      if (!variants_.choose(choice::split_lines, false)) return;
       team_ = std::min<index_t>(team_, 4);  // tests get several parts from short lines
       each = batch;
     }
@@ -120,6 +121,7 @@ class sweep {
  private:
   index_t groups_per_part() const { return ceil_div(teams_, group_ / team_); }
 
+  const choices& variants_;
   const fused_work& input_;
   int kept_rank_;
   bool is_across_;

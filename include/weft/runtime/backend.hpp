@@ -14,6 +14,7 @@
 #include <weft/base/tally.hpp>
 #include <weft/runtime/buffer_pool.hpp>
 #include <weft/runtime/cache.hpp>
+#include <weft/runtime/choices.hpp>
 
 namespace weft::detail {
 
@@ -79,6 +80,7 @@ class backend : public counted, public buffer_source {
   virtual void download(void* buffer, index_t byte_offset, void* to, index_t bytes) = 0;
 
   const properties about;
+  choices variants;
   buffer_pool pool;
   const cache plans{{.bytes = 8 << 20, .entries = 1024}, this};  // of statements
   std::atomic<index_t> plans_made{0};

@@ -12,7 +12,7 @@ inline bool vectors_run_along(const sweep_geometry& geometry, const ints& shape)
   const index_t swept = shape[-1];
   const index_t kept = shape[geometry.kept_rank - 1];
   const bool is_long_enough = geometry.along_memory ? swept >= 16 : kept >= 8;
-  return choose_whether(is_long_enough ? geometry.along_memory : swept > kept);
+  return choose(choice::reduce_along_lines, is_long_enough ? geometry.along_memory : swept > kept);
 }
 
 // Runs of lines along the innermost kept axis.

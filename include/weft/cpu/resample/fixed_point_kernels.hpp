@@ -75,7 +75,7 @@ void resample_in_fixed_point(resampling_piece& piece) {
   } else {
     resampling_frame frame(piece, mover_of<std::int32_t>, dtype::u8);
 #if defined(WEFT_HAS_FIXED_POINT)
-    if (byte_resampling<Method>::suits(frame) && choose_whether(true, 4)) {
+    if (byte_resampling<Method>::suits(frame) && choose(choice::special_resampler, true)) {
       return byte_resampling<Method>::run(frame);
     }
 #endif

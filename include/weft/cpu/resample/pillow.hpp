@@ -116,7 +116,8 @@ class pillow_down {
 class pillow_across {
  public:
   static bool suits(const resampling_frame& frame) {
-    return frame.line_table->taps * frame.channels <= 4096 && choose_whether(frame.rows() >= 4, 4);
+    return frame.line_table->taps * frame.channels <= 4096 &&
+           choose(choice::special_resampler, frame.rows() >= 4);
   }
 
   static void run(resampling_frame& frame) {

@@ -226,16 +226,13 @@ inline void run_convolution(launcher& on, const means& with, fusion& work) {
   constexpr double most_phases_per_tap = 64;
   convolution_geometry geometry = arrange_convolution(work);
   if (geometry.phases_per_tap() > most_phases_per_tap) return run_by_taps(on, work, geometry);
-  if (const depthwise layer(work, geometry); layer.suits() && choose_whether(true))
+  if (const depthwise layer(work, geometry);
+      layer.suits() && on.dev.variants.choose(choice::depthwise, true))
     return layer.run(on);
   add_windows(geometry, with.takes_halves() ? 128 : 64);
   const window_set windows(work, geometry, with.chunk());
-  // Of the twelve forced variants, the first ten walk the tiles, and the last has wide offsets.
-  constexpr int direct_variant = 10;
-  constexpr int wide_variant = 11;
-  const int variant = choose_variant(wide_variant, 12);
-  if (variant == direct_variant ||
-      (variant == wide_variant && prefers_direct(windows, work.factors[0]))) {
+  if (on.dev.variants.choose(choice::direct_convolution,
+                             prefers_direct(windows, work.factors[0]))) {
     return run_direct(on, work, windows);
   }
   run_implicit_gemm(on, with, work, windows);

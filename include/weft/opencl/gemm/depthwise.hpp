@@ -32,7 +32,7 @@ class depthwise {
     const auto& [z, y, x] = geometry_.axes;
     const index_t channels = geometry_.groups;
     const lanes visit{1, lane_count()};
-    const index_t block = block_for(visit.width);
+    const index_t block = block_for(on.dev.variants, visit.width);
     const index_t blocks = ceil_div(along_.output, block);
     const ints items = is_channels_last_
                            ? ints{geometry_.images, y.output, blocks, channels / visit.width}
@@ -73,10 +73,10 @@ class depthwise {
   }
 
   // Small layers need every item that they can have.
-  index_t block_for(int width) const {
+  index_t block_for(const choices& variants, int width) const {
     const index_t block = width == 1 || along_.kernel > 3 ? 8 : 4;
     const bool is_large = product(work_.epilogue.shape) >= block * width * busy_items / 8;
-    return along_.output >= block && choose_whether(is_large, 2) ? block : 2;
+    return along_.output >= block && variants.choose(choice::large_blocks, is_large) ? block : 2;
   }
 
   // Over the shape `taps`. Frozen weights are packed with their channels last.

@@ -22,7 +22,7 @@ inline ref<storage> realign(launcher& on, operand& of, ints shape, const factor&
   padded[chunk_axis] = round_up(shape[chunk_axis], 64);
   const index_t bytes = product(padded) * size_of(of.type);
   const bool pays = uses >= least_uses && product(shape) >= least_work / uses;
-  if (bytes > most_bytes || !choose_whether(pays, 2)) return {};
+  if (bytes > most_bytes || !on.dev.variants.choose(choice::realign_factor, pays)) return {};
 
   ints order = all_axes(rank_of(shape));
   std::rotate(order.begin() + chunk_axis, order.begin() + chunk_axis + 1, order.end());

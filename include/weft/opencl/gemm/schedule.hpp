@@ -79,10 +79,11 @@ inline schedule fastest_schedule(const device& dev, const means& with, const pro
 
 inline schedule choose_schedule(const device& dev, const means& with, const problem& work) {
   const std::span<const tile> tiles = tiles_of(with);
-  const int forced = choose_variant(natural_variant, static_cast<int>(tiles.size()));
-  if (forced != natural_variant && can_run(dev, work, tiles[to_size(forced)])) {
-    const tile& shape = tiles[to_size(forced)];
-    const bool is_split = choose_variant(0, 3) == 1 && tile_count(work, shape) < 1024;
+  const index_t forced = dev.variants.forced(choice::gemm_tile);
+  if (forced != none && can_run(dev, work, tiles[to_size(forced) % tiles.size()])) {
+    const tile& shape = tiles[to_size(forced) % tiles.size()];
+    const bool is_split =
+        dev.variants.choose(choice::split_k, false) && tile_count(work, shape) < 1024;
     return make_schedule(with, work, shape, is_split ? 3 : 1);
   }
   if (!dev.limits.is_gpu && can_run(dev, work, cpu_tile)) {
