@@ -50,11 +50,15 @@ class executable {
 
   std::span<const fusion> steps() const { return steps_; }
 
-  // With room for the launches that each step comes to remember.
+  // With room for the launches that each step comes to remember, and their tables.
   index_t bytes() const {
     index_t total = bytes_of<executable>;
     for (const fusion& step : steps_) {
       total += 2 * (bytes_of<fusion> + bytes_in(step.prologue.operands, step.epilogue.operands));
+      if (step.kind() != node_kind::resampling) continue;
+      const ints& shape = step.epilogue.shape;
+      const index_t longest = *std::max_element(shape.begin(), shape.end());
+      total += std::min(launch_sequence::most_table_bytes / 64, longest) * 64;
     }
     return total;
   }

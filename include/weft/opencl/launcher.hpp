@@ -36,8 +36,8 @@ class launcher {
 
   // For a table that a launch reads.
   template <class Table>
-  void note_constant(const ref<Table>& table) const {
-    if (log != nullptr) log->add_constant(table, table->bytes());
+  void note_constant(cl_mem buffer, const ref<Table>& table) const {
+    if (log != nullptr) log->add_constant({buffer, table}, table->bytes());
   }
 
   void launch(const recipe& wanted, traced_arguments arguments, index_t groups) {

@@ -53,10 +53,17 @@ class replay_log final : public launch_sequence {
     is_complete_ = is_complete_ && to_size(sources_.back().packed_from) < to_size(slots_.size());
   }
 
-  // A table that never changes. A large one is left to the cache that bounds it.
-  void add_constant(ref<counted> owner, index_t bytes) {
-    constants_.push_back(std::move(owner));
-    is_complete_ = is_complete_ && bytes <= most_constant_bytes;
+  // A table that never changes, and what keeps it.
+  struct constant {
+    cl_mem buffer;
+    ref<counted> owner;
+  };
+
+  void add_constant(constant added, index_t bytes) {
+    if (holds(added.buffer)) return;
+    constants_.push_back(std::move(added));
+    constant_bytes_ += bytes;
+    is_complete_ = is_complete_ && constant_bytes_ <= most_table_bytes;
   }
 
   void add_launch(ref<built_kernel> kernel, const launch_shape& shape, traced_arguments arguments) {
@@ -64,8 +71,9 @@ class replay_log final : public launch_sequence {
     if (!is_complete_) return;
     list<index_t> positions;
     for (const storage* each : arguments.memories) {
+      cl_mem buffer = arguments.buffers[positions.size()];
       positions.push_back(each != nullptr ? position_of(each) : none);
-      is_complete_ = is_complete_ && (each == nullptr || positions.back() != none);
+      is_complete_ = is_complete_ && (each != nullptr ? positions.back() != none : holds(buffer));
     }
     launches_.push_back({std::move(kernel), shape, std::move(arguments), std::move(positions)});
   }
@@ -97,7 +105,6 @@ class replay_log final : public launch_sequence {
   static constexpr index_t most_slots = 2 * max_operands + 1;
   static constexpr index_t most_sources = 4;
   static constexpr index_t most_launches = 8;
-  static constexpr index_t most_constant_bytes = 256 << 10;
 
   using settings = std::array<index_t, 3>;
 
@@ -158,6 +165,11 @@ class replay_log final : public launch_sequence {
             own.frozen, own.address_space() == storage_of(0, memory).address_space()};
   }
 
+  bool holds(cl_mem buffer) const {
+    return buffer == nullptr ||
+           std::ranges::find(constants_, buffer, &constant::buffer) != constants_.end();
+  }
+
   void add_slot(index_t slot, const bindings& memory) {
     if (std::ranges::find(slots_, slot, &used_slot::slot) != slots_.end()) return;
     slots_.push_back({slot, {}});
@@ -181,7 +193,8 @@ class replay_log final : public launch_sequence {
   list<used_slot> slots_;  // the destination's first
   list<source> sources_;
   list<const storage*> logged_;  // what those two were, while the log was being made
-  list<ref<counted>> constants_;
+  list<constant> constants_;
+  index_t constant_bytes_ = 0;
   list<launch> launches_;
   bool is_complete_ = true;
 };

@@ -190,7 +190,7 @@ class resampling {
         has_constants |= !table->constant.empty();
         if (!on_.is_describing()) {
           buffers[each] = tap_buffer::of(on_.dev, *table, format);
-          if (table->is_kept) on_.note_constant(buffers[each]);
+          if (table->is_kept) on_.note_constant(buffers[each]->memory, buffers[each]);
         }
       }
       const names& name = all_names[each];

@@ -37,6 +37,9 @@ struct bindings {
 // The kernels that a back end chose for a fusion, with their arguments.
 class launch_sequence : public counted {
  public:
+  // The most that it may keep alive. Larger tables are left to the cache that bounds them.
+  static constexpr index_t most_table_bytes = 256 << 10;
+
   // Launches them again, and returns true, if they suit that memory too.
   virtual bool replay(backend& on, const bindings& memory) const = 0;
 

@@ -65,9 +65,9 @@ class window_set {
 
   // The call must be launched while this set lives.
   void add_to(kernel_call& call, const launcher& on) const {
-    if (!kept_ && !on.is_describing()) {
-      kept_ = uploaded(on.dev);
-      on.note_constant(kept_);
+    if (!on.is_describing()) {
+      if (!kept_) kept_ = uploaded(on.dev);
+      on.note_constant(kept_->buffer, kept_);
     }
     call.reads_constants("window_table", kept_ ? kept_->buffer : nullptr);
     call.reaches(packed_elements);
