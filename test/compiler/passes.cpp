@@ -135,6 +135,22 @@ TEST_CASE("products that share an input are one, where launches cost", "[passes]
   if (dev != cpu()) CHECK(effect_of("merge products", body, x).without.passes == 5);
 }
 
+TEST_CASE("a group's channels are reduced apart, where scattered reads cost", "[passes]") {
+  const device& dev = test_devices().back();
+  const auto x = stored_in(channels_last, noise({2, 32, 128, 128}, 1, dev));
+  const auto groups = [](const tensor<float>& all) { return all.reshape({2, 8, 4, 128, 128}); };
+  const ints axes{2, 3, 4};
+  const std::array<network, 4> bodies{
+      [&](const tensor<float>& all) { return mean(groups(all) + 1.0F, axes, keep_dims); },
+      [&](const tensor<float>& all) { return sum_square(groups(all), axes) * 0.5F; },
+      [&](const tensor<float>& all) { return l2_norm(groups(all), axes); },
+      [&](const tensor<float>& all) { return max(groups(all), axes); }};
+  for (const network& body : bodies) {
+    CHECK(compile(body).explain(x).passes == (dev == cpu() ? 1 : 2));
+    if (dev != cpu()) CHECK(effect_of("split reductions", body, x).without.passes == 1);
+  }
+}
+
 TEST_CASE("layouts change within the first and the last kernel", "[passes]") {
   ON_EACH_DEVICE(dev);
   const auto w = weights({8, 8, 3, 3}, 1, dev);

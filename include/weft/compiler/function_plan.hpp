@@ -10,6 +10,7 @@
 #include <weft/compiler/passes/fold_scale.hpp>
 #include <weft/compiler/passes/fold_shuffle.hpp>
 #include <weft/compiler/passes/merge_products.hpp>
+#include <weft/compiler/passes/split_reductions.hpp>
 #include <weft/graph/capture.hpp>
 
 namespace weft::detail::compiler {
@@ -24,6 +25,7 @@ namespace weft::detail::compiler {
   passes.rewrite("choose layouts", choose_layouts, g);
   passes.rewrite("drop copies", drop_copies, g);
   passes.rewrite("fold shuffle", fold_shuffle, g);
+  passes.rewrite("split reductions", split_reductions, g);
 }
 
 // Lets go of the inputs that no value reads any more.
