@@ -194,11 +194,12 @@ TEST_CASE("a sum's bits do not depend on where its tensors start", "[tensor_core
   CHECK(product_from(0) == product_from(1));
 }
 
-TEST_CASE("thin groups take the direct kernel, and others the implicit GEMM") {
+TEST_CASE("thin groups take direct kernels, and others the implicit GEMM") {
   const device dev = weft::opencl();
   const forcing natural(weft::opencl(), natural_variant);
   const tensor<float> x = empty<float>({1, 16, 40, 40}, dev);
-  CHECK(kernels_of(conv(x, empty<float>({16, 1, 3, 3}, dev), {.groups = 16})) ==
+  CHECK(kernels_of(conv(x, empty<float>({16, 1, 3, 3}, dev), {.groups = 16})) == "depthwise");
+  CHECK(kernels_of(conv(x, empty<float>({8, 2, 3, 3}, dev), {.groups = 8})) ==
         "direct_convolution");
   CHECK(mentions(kernels_of(conv(x, empty<float>({16, 16, 3, 3}, dev))),
                  {"pack_weights", "implicit_gemm ("}));
