@@ -152,18 +152,18 @@ TEST_CASE("memory stays flat over a million mixed evaluations", "[memory][soak]"
   int64_t round = 0;
   const auto run = [&](int64_t evaluations) {
     for (; evaluations > 0; ++round) {
-      // More sizes than any cache holds.
+      // More sizes than the cache of plans holds.
       const auto x = source.slice(3, 0, 2 + round % 31).contiguous();
       auto work = every_kind_of_pass(x, round % 2 == 0 ? w : freeze(w));
       work.push_back(resize(x, {2, 1 + round % 251}));
       evaluations -= std::ssize(results_of(work));
     }
   };
-  const int64_t total = dev == cpu() ? 1'000'000 : 20'000;
-  run(total / 4);
+  // Each round has one new plan, and the first thousand fill their cache.
+  run(dev == cpu() ? 250'000 : 12'000);
   const int64_t live = heap::live_bytes;
   const int64_t resident = resident_bytes();
-  run(total - total / 4);
+  run(dev == cpu() ? 750'000 : 15'000);
   CHECK(heap::live_bytes - live < 1 << 20);
   CHECK(resident_bytes() - resident < 8 << 20);
 }
