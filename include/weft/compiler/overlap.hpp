@@ -38,6 +38,10 @@ struct footprint {
                                                   std::span<const binding> slots,
                                                   const node& destination) {
   const index_t written_slot = std::ssize(slots) - 1;
+  const auto shares_space = [space = destination.memory->address_space()](const binding& input) {
+    return input.memory->address_space() == space;
+  };
+  if (std::none_of(slots.begin(), slots.end() - 1, shares_space)) return false;
   const footprint written(*destination.memory, destination.type, destination.shape(),
                           destination.where.strides, destination.where.offset);
   index_t writes = 0;

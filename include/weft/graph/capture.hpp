@@ -22,10 +22,6 @@ class capture {
     inputs.reserve(8);
     edges_.reserve(8);
     for (const wanted_result& result : results) add_with_inputs(*result.root);
-    for (const node* each : nodes_) {
-      if (each->kind == node_kind::map) add_scalars(static_cast<const map_node&>(*each));
-      for (const node_ref& input : each->inputs) edges_.push_back(find(*input));
-    }
     for (const wanted_result& result : results) edges_.push_back(find(*result.root));
   }
 
@@ -37,19 +33,19 @@ class capture {
     cache_key key;
     const value_id* edge = edges_.data();
     const auto add_edge = [&](const node& to) {
-      key.add({*edge++, to.kind == node_kind::view ? to.where.offset : 0});
-      key.add_list(to.shape()).add_list(to.where.strides);
+      const bool is_view = to.kind == node_kind::view;
+      key.add_lists(2 * *edge++ + (is_view ? 1 : 0), to.shape(), to.where.strides);
+      if (is_view) key.add({to.where.offset});
     };
     for (const node* each : nodes_) {
-      key.add({static_cast<index_t>(each->kind), static_cast<index_t>(each->type),
-               each->inputs.size(), code_of(*each)});
-      if (each->kind != node_kind::stored)
-        key.add_list(each->shape()).add_list(each->where.strides);
+      key.add({static_cast<index_t>(each->kind) << 8 | static_cast<index_t>(each->type)});
+      if (each->kind == node_kind::stored) continue;
+      key.add({code_of(*each)}).add_lists(each->inputs.size(), each->shape(), each->where.strides);
       for (const node_ref& input : each->inputs) add_edge(*input);
     }
     for (const wanted_result& result : results_) {
-      key.add({none, static_cast<index_t>(result.type)}).add_address(result.copy);
-      key.add_list(result.where.shape).add_list(result.where.strides);
+      key.add({none}).add_address(result.copy);
+      key.add_lists(static_cast<index_t>(result.type), result.where.shape, result.where.strides);
       add_edge(*result.root);
     }
     return key;
@@ -150,7 +146,9 @@ class capture {
     list<visit> path;
     path.reserve(4);
     const auto enter = [&](const node& next) {
-      if (find(next) == none) path.push_back({&viewed(next), 0});
+      if (find(next) != none) return;
+      if (viewed(next).inputs.empty()) return add(viewed(next));
+      path.push_back({&viewed(next), 0});
     };
     for (enter(root); !path.empty();) {
       const node& at = *path.back().at;
@@ -159,11 +157,18 @@ class capture {
         continue;
       }
       path.pop_back();
-      known_.add(hash_of(at), nodes_.size());
-      nodes_.push_back(&at);
-      has_recorded |= at.recording != 0;
-      if (at.is_leaf()) inputs.push_back({at.memory.get(), at.where.offset});
+      add(at);
     }
+  }
+
+  // After its inputs.
+  void add(const node& at) {
+    for (const node_ref& input : at.inputs) edges_.push_back(find(*input));
+    known_.add(hash_of(at), nodes_.size());
+    nodes_.push_back(&at);
+    has_recorded |= at.recording != 0;
+    if (at.is_leaf()) inputs.push_back({at.memory.get(), at.where.offset});
+    if (at.kind == node_kind::map) add_scalars(static_cast<const map_node&>(at));
   }
 
   void add_scalars(const map_node& map) {

@@ -25,6 +25,17 @@ class cache_key {
   cache_key& add_list(const ints& values) {
     return add({rank_of(values)}).append(values.begin(), rank_of(values));
   }
+  // Two lists of one length.
+  WEFT_INLINE cache_key& add_lists(index_t tag, const ints& first, const ints& second) {
+    const index_t rank = rank_of(first);
+    index_t* next = extend(1 + 2 * rank);
+    *next++ = tag * (max_rank + 1) + rank;
+    for (index_t i = 0; i < rank; ++i) {
+      *next++ = first.begin()[i];
+      *next++ = second.begin()[i];
+    }
+    return *this;
+  }
   cache_key& add_address(const void* address) {
     return add({static_cast<index_t>(reinterpret_cast<std::intptr_t>(address))});
   }
@@ -57,9 +68,13 @@ class cache_key {
 
  private:
   // Keys are made for every call, so words are not pushed one by one.
-  WEFT_INLINE cache_key& append(const index_t* words, index_t count) {
+  WEFT_INLINE index_t* extend(index_t count) {
     if (count_ + count > words_.size()) grow(count_ + count);
-    index_t* const next = words_.data() + std::exchange(count_, count_ + count);
+    return words_.data() + std::exchange(count_, count_ + count);
+  }
+
+  WEFT_INLINE cache_key& append(const index_t* words, index_t count) {
+    index_t* const next = extend(count);
     for (index_t i = 0; i < count; ++i) next[i] = words[i];
     return *this;
   }
