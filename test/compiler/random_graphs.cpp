@@ -41,6 +41,7 @@ class random_graph {
       known.push_back(each.is_stored ? lazy<T>(eval(made)) : made);
     }
     std::vector<tensor<T>> results;
+    results.reserve(results_.size());
     for (const std::size_t id : results_) results.push_back(eval(known[id]));
     return results;
   }

@@ -31,8 +31,7 @@ class layer_maker {
     const reference::array expected = reference::conv(array_of(x), array_of(w), how);
     const reference::array bounds = reference::conv(abs(array_of(x)), abs(array_of(w)), how) *
                                     (static_cast<double>(9 * channels_ + 2) * 0x1p-23);
-    const verdict planar =
-        within(values_of(conv(x, w, {.padding = 1})), expected.values, bounds.values);
+    verdict planar = within(values_of(conv(x, w, {.padding = 1})), expected.values, bounds.values);
     if (!planar) return planar;
     const auto last =
         conv(stored_in(channels_last, x), freeze(stored_in(channels_last, w)), {.padding = 1});
@@ -126,7 +125,7 @@ TEST_CASE("ordinary patches take Winograd's route, for any number of threads", "
   const auto result_with = [&](int threads, const tensor<float>& input) {
     const int before = num_threads();
     set_num_threads(threads);
-    const tensor<float> y = conv(input, w, {.padding = 1});
+    tensor<float> y = conv(input, w, {.padding = 1});
     set_num_threads(before);
     return y;
   };

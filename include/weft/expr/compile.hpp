@@ -139,7 +139,7 @@ class compiled_function {
       detail::cache_key key = described.key;
       key.add({shared_->generation});
       bool is_new = false;
-      const detail::ref<traced> found = shared_->plans.template get<traced>(key, [&] {
+      detail::ref<traced> found = shared_->plans.template get<traced>(key, [&] {
         // Another thread may have made it while this one waited.
         const std::lock_guard lock(shared_->calling);
         return shared_->plans.template get<traced>(key, [&] {

@@ -19,7 +19,7 @@ tensor<T> load_array(const input_file& file, const stored_array& array) {
 template <class E>
 auto row_major_on_cpu(const E& values) {
   using T = typename E::value_type;
-  const tensor<T> laid_out = tensor<T>(values).contiguous().to(weft::cpu());
+  tensor<T> laid_out = tensor<T>(values).contiguous().to(weft::cpu());
   // A copy of a borrowed mask holds only zeros and ones.
   if constexpr (std::same_as<T, bool>) return laid_out.clone();
   return laid_out;

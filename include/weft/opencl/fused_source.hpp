@@ -131,7 +131,7 @@ class fused_writer {
   std::string value_of(value_source source) const {
     if (source.from == value_source::origin::heavy) return "values[i]";
     if (source.from == value_source::origin::stage) return stage_results_[source.index];
-    const std::string lane = join({"x", source.index, lanes_of(source.index) == 1 ? "[0]" : "[i]"});
+    std::string lane = join({"x", source.index, lanes_of(source.index) == 1 ? "[0]" : "[i]"});
     switch (work_.operands[source.index].type) {
       case dtype::f16: return "half_to_float(" + lane + ")";
       case dtype::boolean: return lane + " != 0";  // a borrowed mask may hold any bytes

@@ -34,8 +34,9 @@ struct pillow_taps {
 
   void add(table_builder& table, index_t output) const {
     const double centre = rounded_product(static_cast<double>(output) + 0.5, ratio);
-    const index_t first = std::max<index_t>(static_cast<index_t>(centre - radius + 0.5), 0);
-    const index_t end = std::min(static_cast<index_t>(centre + radius + 0.5), inputs);
+    const auto nearest = [](double at) { return static_cast<index_t>(std::floor(at + 0.5)); };
+    const index_t first = std::max<index_t>(nearest(centre - radius), 0);
+    const index_t end = std::min(nearest(centre + radius), inputs);
     const double narrowing = 1 / std::max(ratio, 1.0);
     const auto weight = [&](index_t input) {
       const double offset = static_cast<double>(input) - centre + 0.5;
