@@ -59,7 +59,7 @@ def write_safetensors() -> None:
 
 
 def write_float8() -> None:
-    tensors = {}
+    tensors: dict[str, torch.Tensor] = {}
     for name in ["e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "e8m0fnu"]:
         every_byte = torch.arange(256).to(torch.uint8).view(getattr(torch, f"float8_{name}"))
         tensors |= {name: every_byte, f"{name} as float": every_byte.float()}
