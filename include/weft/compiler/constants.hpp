@@ -67,12 +67,10 @@ class constness {
   for (const value& each : part.values) {
     if (each.is_heavy()) return std::nullopt;
     key.add({static_cast<index_t>(each.kind), static_cast<index_t>(each.type), each.slot,
-             each.op ? each.op->as<concatenation>().axis : each.first_scalar, each.inputs.size()});
-    key.add_address(each.code).add_list(each.shape()).add_list(each.where.strides);
+             each.op ? each.op->as<concatenation>().axis : each.first_scalar});
+    key.add_address(each.code).add_lists(each.inputs.size(), each.shape(), each.where.strides);
     for (const use& input : each.inputs) {
-      key.add({input.of, input.view.offset})
-          .add_list(input.view.shape)
-          .add_list(input.view.strides);
+      key.add_lists(input.of, input.view.shape, input.view.strides).add({input.view.offset});
     }
   }
   return key;

@@ -33,7 +33,7 @@ struct signature {
     key.add_address(given != nullptr ? given->home : nullptr);
     if (given == nullptr) return;
     check_stored("compile", *given);
-    key.add_list(given->shape()).add_list(given->where.strides);
+    key.add_lists(0, given->shape(), given->where.strides);
     tensors.push_back(given);
   }
 
