@@ -6,6 +6,7 @@
 
 #include <support/files.hpp>
 #include <support/test.hpp>
+#include <support/variants.hpp>
 
 #include "writer.hpp"
 
@@ -101,6 +102,29 @@ TEST_CASE("a shape that comes again is replayed, and a new one packs no weights"
   run(40);
   CHECK(run(40).first == 0);
   CHECK(run(41).second < 4096);
+}
+
+TEST_CASE("where a length is free, a new one builds no program") {
+  ON_EACH_DEVICE(dev);
+  const weft_test::forcing natural(dev, weft_test::natural_variant);
+  // The length is the rows of the convolution, and both the columns and the depth of a product.
+  const weft::onnx::model net = loaded(
+      graph({node("Conv", {"x", "w"}, {"sums"}, {list_attribute("pads", {1, 1})}),
+             node("Transpose", {"sums"}, {"rows"}, {list_attribute("perm", {0, 2, 1})}),
+             node("MatMul", {"rows", "x"}, {"scores"}), node("MatMul", {"x", "scores"}, {"mixed"}),
+             node("CumSum", {"mixed", "last"}, {"y"})},
+            {port("x", f32, {"1", "8", "n"})}, {port("y", f32, {"1", "8", "n"})},
+            {floats("w", {8, 8, 3}, std::vector(192, 0.125F)), integers("last", {}, {2})}),
+      {dev});
+  const auto programs_for = [&](std::int64_t length) {
+    const auto x = weft::ones<float>({1, 8, length});
+    const std::int64_t before = dev.stats().programs_built;
+    const weft::tensor<float> y = run_only(net, x).as<float>().to(weft::cpu());
+    CHECK(y.to_vector().back() == static_cast<float>(8 * (3 * length - 2) * length));
+    return dev.stats().programs_built - before;
+  };
+  programs_for(37);
+  for (const std::int64_t length : {38, 40, 64, 101}) CHECK(programs_for(length) == 0);
 }
 
 TEST_CASE("an extent may depend on the data") {

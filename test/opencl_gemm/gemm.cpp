@@ -89,6 +89,20 @@ TEST_CASE("deconvolutions are right by every route", "[kernels]") {
   CHECK(deconvolves(noise({1, 5, 4, 3}, 1, dev), noise({5, 3, 2, 2}, 2, dev), 3, 0));
 }
 
+TEST_CASE("a convolution with one tap is a product, if its positions are evenly spaced",
+          "[kernels]") {
+  const device dev = weft::opencl();
+  const forcing natural(dev, natural_variant);
+  const tensor<float> x = noise({2, 12, 5, 4}, 1, dev);
+  const tensor<float> w = noise({12, 20, 1, 1}, 2, dev);
+  for (const tensor<float>& dense : {x, stored_in(channels_last, x)}) {
+    CHECK(kernels_of(deconv(dense, w)).starts_with("gemm"));
+    CHECK(deconvolves(dense, w, 1, 0));
+  }
+  CHECK(mentions(kernels_of(deconv(x.slice(3, 0, 3), w)), {"implicit_gemm"}));
+  CHECK(deconvolves(x.slice(3, 0, 3), w, 1, 0));
+}
+
 TEST_CASE("a deconvolution with few taps for its phases goes tap by tap", "[kernels]") {
   const device dev = weft::opencl();
   const auto x = noise({1, 4, 2, 2}, 1, dev);
@@ -179,7 +193,7 @@ TEST_CASE("float sums are no less accurate on tensor cores", "[tensor_cores]") {
 TEST_CASE("a halo serves any rank, layout and dilation, and ragged edges", "[tensor_cores]") {
   const device dev = weft::opencl();
   const bool has_halos = inner_device().limits.nvidia_capability == 90 && cl::level_cap() == 2;
-  const int variant = GENERATE_COPY(range(0, has_halos ? 6 : 1));
+  const int variant = GENERATE_COPY(range(0, has_halos ? 8 : 1));
   CAPTURE(variant);
   const forcing forced(dev, variant);
   const auto check = [&](const tensor<half>& x, const tensor<half>& w, int64_t dilation) {
@@ -196,6 +210,28 @@ TEST_CASE("a halo serves any rank, layout and dilation, and ragged edges", "[ten
   check(halves({3, 21, 9, 18}), halves({5, 21, 3, 2}), 1);
   check(halves({2, 300, 50}).transpose(), halves({132, 50, 3}), 5);
   check(halves({1, 3, 9, 10, 24}).permute({0, 4, 1, 2, 3}), halves({8, 24, 2, 3, 3}), 1);
+}
+
+TEST_CASE("on NVIDIA's cards the parts of small tiles need no second launch", "[tensor_cores]") {
+  const device dev = weft::opencl();
+  const forcing split(dev, 7);
+  const tensor<float> a = noise({70, 900}, 1, dev), b = noise({900, 44}, 2, dev);
+  const std::string kernels = kernels_of(matmul(a, b));
+  CHECK(mentions(kernels, {"3 parts"}));
+  CHECK((kernels.find("combine_parts") == std::string::npos) == inner_device().may_use_ptx());
+  // Each launch has to leave the count of arrivals as it found it.
+  for (std::uint32_t seed = 1; seed <= 3; ++seed) CHECK(multiplies(noise({70, 900}, seed, dev), b));
+}
+
+TEST_CASE("tensor cores may get a convolution's input with its channels last", "[tensor_cores]") {
+  const device dev = weft::opencl();
+  const forcing realigning(dev, 3);
+  const tensor<half> x = noise<half>({2, 16, 9, 7}, 1, dev), w = noise<half>({4, 8, 3, 3}, 2, dev);
+  const auto sums = conv(x, w, {.stride = 2, .groups = 2});
+  const bool takes_halves = inner_device().limits.nvidia_capability >= 80 && cl::level_cap() > 0;
+  CHECK((kernels_of(sums).find("elementwise") != std::string::npos) == takes_halves);
+  const reference::window how{{2, 2}, {0, 0}, {0, 0}, {0, 0}, {1, 1}, 2};
+  CHECK(matches(tensor<float>(sums), reference::conv(array_of(x), array_of(w), how)));
 }
 
 TEST_CASE("a sum's bits do not depend on where its tensors start", "[tensor_cores]") {
@@ -256,7 +292,7 @@ const core::means portable{core::engine::portable, 32 << 10};
 TEST_CASE("every portable tile fits the least local memory of OpenCL") {
   const core::problem work = plain_problem(100, 100, 100, GENERATE(dtype::f32, dtype::f64));
   for (const core::tile& shape : core::tiles_of(portable)) {
-    const core::schedule plan = core::make_schedule(portable, work, shape, 1);
+    const core::schedule plan = core::make_schedule(inner_device(), portable, work, shape, 1);
     CHECK(plan.local.bytes <= portable.local_bytes);
     CHECK(plan.shape.k >= std::max(plan.shape.slices, 4));
   }
@@ -270,6 +306,18 @@ TEST_CASE("partial sums are bounded by the device, not by the depth") {
   const int64_t wave = plan.shape.resident * dev.limits.compute_units;
   CHECK((plan.parts == 1 || plan.parts * core::tile_count(work, plan.shape) <= wave));
   if (side == 1) CHECK(plan.parts > 1);
+}
+
+TEST_CASE("work of any extents gets one tile for all its lengths") {
+  const auto tile_for = [](int64_t rows, bool has_any_extents) {
+    core::problem work = plain_problem(rows, 192, 576, dtype::f32);
+    work.b.is_fixed = true;
+    work.has_any_extents = has_any_extents;
+    const core::tile shape = core::fastest_schedule(inner_device(), portable, work).shape;
+    return std::array{shape.m, shape.n, shape.k};
+  };
+  CHECK(tile_for(3, false) != tile_for(30'000, false));
+  CHECK(tile_for(3, true) == tile_for(30'000, true));
 }
 
 TEST_CASE("each compute capability promises its engines, up to the cap", "[levels]") {

@@ -16,6 +16,9 @@ class executable {
     for (const value& each : g.values) {
       if (each.is_heavy()) primitives_.push_back(each.op);
     }
+    for (fusion& step : steps_) {
+      step.prologue.extents_vary = step.epilogue.extents_vary = g.extents_vary;
+    }
   }
 
   // `slots` has the inputs and then the results. `ahead` is shown every step before the first runs.

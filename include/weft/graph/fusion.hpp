@@ -70,6 +70,7 @@ struct fused_work {
   // Above 1, a convolution's channel is (axis 1, the second last axis, the last axis), and those
   // two have this extent. So strides can place it as a pixel_shuffle does.
   index_t cell = 1;
+  bool extents_vary = false;  // as its graph says
 
   int rank() const { return rank_of(shape); }
   index_t operands_read() const { return operands.size() - stores.size(); }

@@ -56,6 +56,8 @@ struct graph {
   list<scalar_bits> scalars = {};
   // A statement's plan serves any tensors and scalars, and a compiled function's only its own.
   bool is_specialized = false;
+  // It is one of many that differ only in their extents, as a voice has one for each length.
+  bool extents_vary = false;
   const toolkit* tools = nullptr;  // if it is specialized
   index_t bytes_computed = 0;      // of the constants that were made for it
   list<value> spare = {};          // room for `tidy`, since fresh pages cost more than its work

@@ -91,10 +91,11 @@ class segment_results {
   }
 
   // `constants` are the memories that the model holds anyway.
-  void plan_into(segment& made, const std::set<const storage*>& constants) {
+  void plan_into(segment& made, const std::set<const storage*>& constants, bool extents_vary) {
     made.passed = passed_;
     if (wanted_.empty()) return;
     graph traced = compiler::traced_graph(wanted_, float_toolkit());
+    traced.extents_vary = extents_vary;
     for (const tensor_slot& each : traced.inputs) {
       if (each.memory && !constants.contains(each.memory.get()))
         made.own_bytes += each.memory->bytes();

@@ -45,7 +45,7 @@ class tracer {
     } else {
       keep_what_is_needed(*made, results);
     }
-    results.plan_into(*made, constants);
+    results.plan_into(*made, constants, code_.has_free_lengths());
     return made;
   }
 

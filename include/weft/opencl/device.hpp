@@ -139,11 +139,16 @@ class device : public backend {
     release_buffer(static_cast<cl_mem>(buffer));
   }
 
-  // A read-only copy of host memory, made without waiting for the queue. The caller releases it.
-  cl_mem constant_buffer(const void* from, index_t bytes) {
+  // A copy of host memory, made without waiting for the queue. The caller releases it.
+  cl_mem constant_buffer(const void* from, index_t bytes, cl_mem_flags access = CL_MEM_READ_ONLY) {
     check_not_forked("allocate");
     cl_mem made = nullptr;
-    check("allocate", with_room([&] { return copy_to_new_buffer(from, to_size(bytes), made); }));
+    check("allocate", with_room([&] {
+            cl_int status = CL_SUCCESS;
+            made = clCreateBuffer(context().get(), access | CL_MEM_COPY_HOST_PTR, to_size(bytes),
+                                  const_cast<void*>(from), &status);
+            return status;
+          }));
     note_new_buffer();
     return made;
   }
@@ -198,13 +203,6 @@ class device : public backend {
             .most_idle_bytes = static_cast<index_t>(id.global_memory_size() / 4)};
   }
 
-  cl_int copy_to_new_buffer(const void* from, std::size_t bytes, cl_mem& made) const {
-    cl_int status = CL_SUCCESS;
-    made = clCreateBuffer(context().get(), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, bytes,
-                          const_cast<void*>(from), &status);
-    return status;
-  }
-
   void launch_as_given(built_kernel& kernel, const launch_shape& wanted,
                        const kernel_arguments& arguments) {
     compute::event overdue;
@@ -251,6 +249,19 @@ class device : public backend {
 
   std::unique_ptr<driver_objects> driver_;
   std::atomic<index_t> buffers_seen_{0};
+};
+
+// A small buffer that can be kept among a device's findings.
+struct table_buffer : counted {
+  table_buffer(device& dev, const void* from, index_t length,
+               cl_mem_flags access = CL_MEM_READ_ONLY)
+      : size(length), buffer(dev.constant_buffer(from, length, access)) {}
+  ~table_buffer() override { release_buffer(buffer); }
+
+  index_t bytes() const { return size; }
+
+  index_t size;
+  cl_mem buffer;
 };
 
 }  // namespace weft::detail::opencl

@@ -138,6 +138,13 @@ class kernel_call {
     return add({kind::written_buffer, name, of});
   }
 
+  // `global int* name`, with `counter_count` zeros that the kernel must leave as it found them.
+  kernel_call& counters(const char* name) {
+    arguments_.buffers.push_back(on_.counters());
+    arguments_.memories.push_back(nullptr);
+    return add({kind::written_buffer, name, dtype::i32});
+  }
+
   // `offset_t checked_index(PARAMS, long index)`, for the text that is given after this.
   kernel_call& checks_indices(index_bounds bounds) {
     arguments_.buffers.push_back(on_.index_errors());

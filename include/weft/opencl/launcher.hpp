@@ -10,6 +10,8 @@
 
 namespace weft::detail::opencl {
 
+inline constexpr index_t counter_count = 512;
+
 class launcher {
  public:
   enum class purpose : std::uint8_t { run, describe };
@@ -55,6 +57,16 @@ class launcher {
     cl_mem buffer = dev.index_error_buffer();
     if (log != nullptr) log->add_constant({buffer, {}}, 0);
     return buffer;
+  }
+
+  cl_mem counters() const {
+    if (is_describing()) return nullptr;
+    const auto zeros = dev.findings.get<table_buffer>(cache_key().add_text("counters"), [&] {
+      const std::array<std::int32_t, counter_count> values{};
+      return make_ref<table_buffer>(dev, values.data(), sizeof values, CL_MEM_READ_WRITE);
+    });
+    note_constant(zeros->buffer, zeros);
+    return zeros->buffer;
   }
 
   void launch(const recipe& wanted, traced_arguments arguments, index_t groups) {

@@ -32,7 +32,7 @@ class scanner {
         grid_(input.shape),
         group_(on.group_size(is_across_ ? 256 : 128)) {
     // A line's last chunk may be short.
-    if ((is_across_ && grid_[visit_.axis] % visit_.width != 0) ||
+    if (wants_any_extents(input) || (is_across_ && grid_[visit_.axis] % visit_.width != 0) ||
         !has_aligned_strides(main_operand(input), grid_, visit_)) {
       visit_.width = 1;
     }
@@ -73,7 +73,7 @@ class scanner {
     // Large tiles keep memory busy while others wait at barriers or look back.
     batch_ = chunks > (is_across_ ? 256 : 1024) ? 16 : chunks > (is_across_ ? 4 : 32) ? 8 : 2;
     // A CPU gains nothing from that, and takes seconds to compile it.
-    if (!on_.dev.limits.is_gpu) batch_ = 4;
+    if (!on_.dev.limits.is_gpu || wants_any_extents(input_)) batch_ = 4;
     // Neighbouring items have to use whole cache lines: across lines those are in several teams.
     const index_t side_by_side =
         is_across_ ? std::min(power_of_two_from(teams_), 128 / (visit_.width * size_of(type_))) : 1;

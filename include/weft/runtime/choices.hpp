@@ -18,7 +18,6 @@ enum class choice : std::uint8_t {
   product_by_panels,
   winograd,
   few_outputs,
-  pointwise,
   depthwise_3x3,
   convolution_by_taps,
   reduce_along_lines,
@@ -32,6 +31,7 @@ enum class choice : std::uint8_t {
   // On both
   split_keys,  // of attention
   depthwise,
+  pointwise,
   fused_norm,  // and not its composite, when the expression is built
   wide_offsets,
   // On OpenCL

@@ -32,6 +32,15 @@ struct program {
   // Empty, unless the slot always holds one constant.
   const value& constant(slot at) const { return constants[to_size(at)]; }
 
+  // A free batch does not count, since most programs keep to one or two.
+  bool has_free_lengths() const {
+    return std::ranges::any_of(input_ports, [](const port& each) {
+      return each.shape.size() > 1 &&
+             std::any_of(each.shape.begin() + 1, each.shape.end(),
+                         [](const weft::onnx::extent& along) { return along.is_free(); });
+    });
+  }
+
   std::vector<step> steps;
   std::vector<value> constants;  // an entry for each slot
   std::vector<slot> inputs, outputs;

@@ -7,15 +7,18 @@
 #include <weft/opencl/gemm/core.hpp>
 #include <weft/opencl/gemm/depthwise.hpp>
 #include <weft/opencl/gemm/finite_weights.hpp>
+#include <weft/opencl/gemm/pointwise.hpp>
 #include <weft/opencl/gemm/windows.hpp>
 
 namespace weft::detail::opencl::gemm {
 
-inline index_t input_reach(const operand& input, const convolution_geometry& geometry) {
+inline ints input_shape(const convolution_geometry& geometry) {
   const auto& [z, y, x] = geometry.axes;
-  const ints shape{geometry.images, geometry.groups * geometry.inputs_per_group, z.input, y.input,
-                   x.input};
-  return range_of(shape, input.strides, input.offset).last;
+  return {geometry.images, geometry.groups * geometry.inputs_per_group, z.input, y.input, x.input};
+}
+
+inline index_t input_reach(const operand& input, const convolution_geometry& geometry) {
+  return range_of(input_shape(geometry), input.strides, input.offset).last;
 }
 
 // How positions and taps map to the input and to the result.
@@ -137,18 +140,34 @@ inline std::optional<halo_geometry> halo_of(const window_set& windows) {
   return {{windows.geometry.images, windows.positions, taps, dilation}};
 }
 
+// Without a halo, every tap would gather its channels anew. So a copy may put them last.
+inline ref<storage> realign_input(launcher& on, const means& with, const window_set& windows,
+                                  operand& input, problem& sums) {
+  const convolution_geometry& geometry = windows.geometry;
+  const ints shape = input_shape(geometry);
+  if (!with.takes_halves() || sums.has_any_extents || product(shape) == 0 ||
+      geometry.inputs_per_group % with.chunk() != 0 || !halo_tiles_for(with, sums).empty()) {
+    return {};
+  }
+  const auto [depth, height, width] = windows.shared(&window_axis::input_step);
+  const index_t uses = windows.total_taps * sums.columns / depth / height / width;
+  ref<storage> copy = realign(on, input, shape, sums.a, 1, uses);
+  sums.a = window_factor(with, windows, input);
+  return copy;
+}
+
 inline void run_implicit_gemm(launcher& on, const means& with, const fusion& work,
                               const window_set& windows,
                               decltype(choose_schedule)* schedule_for = choose_schedule) {
   const convolution_geometry& geometry = windows.geometry;
-  const operand& input = work.direct[0];
+  operand input = work.direct[0];
   const bool redoes_border = has_border(windows) && !are_known_finite(on, work.direct[1]);
   const ref<storage> packed = packed_weights(on, windows, work.direct[1], redoes_border);
   const chunk_access whole_chunks{
       .is_dense = true, .is_ragged = false, .piece = with.chunk(), .is_gathered = false};
   const lanes visit = store_lanes(windows);
   const std::optional<halo_geometry> halo = halo_of(windows);
-  const problem sums{
+  problem sums{
       .kernel_name = "implicit_gemm",
       .real = working_type(work.type),
       .jobs = windows.count() * geometry.groups,
@@ -156,12 +175,12 @@ inline void run_implicit_gemm(launcher& on, const means& with, const fusion& wor
       .columns = windows.phases * geometry.outputs_per_group,
       .depth = ceil_div(windows.total_taps * windows.padded_inputs, windows.count()),
       .a = window_factor(with, windows, input),
-      .b = {packed.get(), work.direct[1].type, windows.packed_elements, false, whole_chunks},
+      .b = {packed.get(), work.direct[1].type, windows.packed_elements, false, whole_chunks, true},
       .lanes = visit.width,
       .adjacent_columns = windows.is_channels_last ? max_elements : windows.phases_along_x,
-      .halo = halo ? &*halo : nullptr,
-      // Small layers come in long queues, where the host's time for each launch counts in full.
-      .launch_cycles = 11000};
+      .halo = halo ? &*halo : nullptr};
+  allow_any_extents(sums, work.epilogue);
+  const ref<storage> copy = realign_input(on, with, windows, input, sums);
   const schedule plan = schedule_for(on.dev, with, sums);
   const index_t patch = plan.shape.has_halo ? plan.shape.item_m : 1;
   const index_t patch_width = plan.shape.has_halo ? halo->patch_width(patch) : 1;
@@ -177,7 +196,7 @@ inline void run_implicit_gemm(launcher& on, const means& with, const fusion& wor
     add_store(call, work.epilogue, visit, sums.real);
     call.axes("patch_at", patches, 0, rank_of(patches));
     call.define("PATCH_WIDTH", patch_width).define("PATCH_HEIGHT", patch / patch_width);
-    windows.add_to(call, on);
+    windows.add_to_core(call, on);
     add_steps(call, windows, input);
     call.reads("pixels", *input.memory, input.type, sums.a.reach);
     call.reads("packed", *packed, sums.b.type, sums.b.reach);
@@ -255,6 +274,11 @@ inline void run_convolution(launcher& on, const means& with, fusion& work) {
   if (const depthwise layer(work, geometry);
       layer.suits() && on.dev.variants.choose(choice::depthwise, true))
     return layer.run(on);
+  if (on.dev.variants.choose(choice::pointwise, true)) {
+    if (const auto matrices = as_product(work, geometry)) {
+      return run_product(on, with, work, *matrices);
+    }
+  }
   add_windows(geometry, with.takes_halves() ? 128 : 64);
   const window_set windows(work, geometry, with.chunk());
   if (on.dev.variants.choose(choice::direct_convolution, prefers_direct(windows, work.direct[0]))) {

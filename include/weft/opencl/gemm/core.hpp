@@ -107,8 +107,8 @@ template <class AddJob>
 void launch_core(launcher& on, const problem& work, const schedule& plan, const AddJob& add_job) {
   const tile& shape = plan.shape;
   const index_t tiles = tile_count(work, shape);
-  const index_t partial_sums = tiles * plan.parts * shape.m * shape.n;
-  const bool is_split = plan.parts > 1;
+  const index_t partial_sums = plan.parts > 1 ? tiles * plan.parts * shape.m * shape.n : 1;
+  const bool is_split = plan.parts > 1 || plan.last_combines;
   const auto start = [&](kernel_call& call) {
     add_common(call, on.dev, work.real);
     add_job(call);
@@ -123,22 +123,25 @@ void launch_core(launcher& on, const problem& work, const schedule& plan, const 
   call.define("RESIDENT_GROUPS", shape.resident);
   if (on.dev.may_use_ptx()) call.edited_by(edit_ptx);
   call.define("LOCAL_BYTES", plan.local.bytes).define("BATCH", batch_of(on.dev, work, plan));
-  call.define("IS_SPLIT", flag(is_split)).text(texts::core);
+  call.define("IS_SPLIT", flag(is_split)).define("LAST_COMBINES", flag(plan.last_combines));
   ref<storage> partial;
   if (is_split) {
     partial = on.scratch(partial_sums * size_of(work.real));
     call.writes("partial", *partial, work.real, partial_sums).divisor("parts", plan.parts);
+    call.define("MAY_BE_WHOLE", flag(work.has_any_extents)).text(texts::parts);
   }
-  call.launch(tiles * plan.parts, shape.group_size());
+  if (plan.last_combines) call.counters("arrivals");
+  call.text(texts::core).launch(tiles * plan.parts, shape.group_size());
   on.remark({name_of(shape.by), ", ", shape.m, "x", shape.n, "x", shape.k, " tiles",
              shape.has_halo ? " with a halo" : ""});
-  if (!is_split) return;
+  if (plan.parts == 1) return;
+  if (plan.last_combines) return on.remark({plan.parts, " parts"});
 
   kernel_call combine(on, "combine_parts");
   start(combine);
-  combine.reads("partial", *partial, work.real, partial_sums).size("parts", plan.parts);
+  combine.reads("partial", *partial, work.real, partial_sums).divisor("parts", plan.parts);
   const index_t group_size = on.group_size(128);
-  combine.size("tiles", tiles).text(texts::combine);
+  combine.size("tiles", tiles).define("LAST_COMBINES", 0).text(texts::parts).text(texts::combine);
   combine.launch(ceil_div(tiles * shape.m * shape.n / work.lanes, group_size), group_size);
   on.remark({plan.parts, " parts"});
 }

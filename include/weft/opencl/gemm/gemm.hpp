@@ -22,7 +22,9 @@ inline means means_for(device& dev, const fusion& work, bool may_guess = false) 
 
 inline void run_gemm(launcher& on, fusion& work) {
   const gemm::means with = gemm::means_for(on.dev, work, on.builds != nullptr).within(on);
-  if (work.kind() == node_kind::product) return gemm::run_product(on, with, work);
+  if (work.kind() == node_kind::product) {
+    return gemm::run_product(on, with, work, arrange_product(work));
+  }
   gemm::run_convolution(on, with, work);
 }
 

@@ -12,7 +12,7 @@ namespace weft::detail::opencl::gemm {
 inline list<means> promised_means(int capability, int cap, dtype type, const means& portable) {
   // The driver reports 48 KiB of local memory, but may give a static array more.
   constexpr index_t roomy = 96 << 10;
-  constexpr index_t roomiest = 200 << 10;
+  constexpr index_t roomiest = 225 << 10;
   list<means> promised;
   if (capability < 80 || cap < mma_level) return promised;
   if (type != dtype::f16) {
@@ -73,7 +73,7 @@ class trial_product {
                      {{b.get(), dtype::f16, 0, {n, 1}}, {k, n}}};
       work.epilogue = storing({d, dtype::f32, 0, {n, 1}}, {m, n});
       const problem trial = product_problem(with, work, {0, 1, m, n, k}, dtype::f32);
-      launch_product(on, work, trial, make_schedule(with, trial, tiles_of(with).front(), 1));
+      launch_product(on, work, trial, make_schedule(dev, with, trial, tiles_of(with).front(), 1));
     });
   }
 

@@ -77,6 +77,7 @@ struct factor {
   index_t reach;     // no element from here on is read
   bool along_depth;  // chunks run along the sum, and not across lines
   chunk_access access;
+  bool is_fixed = false;  // it is weights, whose extents never change
   const char* source = texts::matrix_source;
   bool is_window = false;  // a convolution's input, whose lines carry their coordinates
 };
@@ -94,8 +95,22 @@ struct problem {
   int lanes;                 // columns that are stored together: 1, 2 or 4
   index_t adjacent_columns;  // how many are neighbours in the result, before the next row is
   const halo_geometry* halo = nullptr;  // of a convolution that may have one
-  double launch_cycles = 4500;          // what a second launch costs
+  bool has_any_extents = false;         // one program is to serve them all
 };
+
+// Small work gains less from a program that fits its extents than it would lose by building one
+// for every other call. So where they vary, this takes out all that depends on them.
+inline void allow_any_extents(problem& work, const fused_work& result) {
+  constexpr index_t most_products = index_t{1} << 31;
+  if (!result.extents_vary || work.depth > most_products / product(result.shape)) return;
+  work.has_any_extents = true;
+  const bool has_fixed_depth = work.a.is_fixed || work.b.is_fixed;
+  for (factor* each : {&work.a, &work.b}) {
+    if (each->is_fixed || (each->along_depth && has_fixed_depth)) continue;
+    each->access = {each->access.is_dense, true, 1, true};
+  }
+  if (!work.b.is_fixed) work.lanes = 1;
+}
 
 constexpr index_t flag(bool is_set) {
   return is_set ? 1 : 0;

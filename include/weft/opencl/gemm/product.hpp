@@ -25,8 +25,12 @@ inline factor matrix_factor(const means& with, const operand& of, const ints& sh
   for (int axis = 0; axis < rank_of(shape); ++axis) {
     if (axis != chunk_axis && shape[axis] > 1) other_steps |= of.strides[axis];
   }
-  return {of.memory, of.type, range_of(shape, of.strides, of.offset).last, along_depth,
-          access_to(with, of, shape[chunk_axis], of.strides[chunk_axis], other_steps)};
+  return {of.memory,
+          of.type,
+          range_of(shape, of.strides, of.offset).last,
+          along_depth,
+          access_to(with, of, shape[chunk_axis], of.strides[chunk_axis], other_steps),
+          of.memory->frozen};
 }
 
 inline problem product_problem(const means& with, const fusion& work,
@@ -62,8 +66,7 @@ inline void launch_product(launcher& on, const fusion& work, const problem& sums
   });
 }
 
-inline void run_product(launcher& on, const means& with, fusion& work) {
-  product_geometry geometry = arrange_product(work);
+inline void run_product(launcher& on, const means& with, fusion& work, product_geometry geometry) {
   // Tiles are made for results whose rows are dense, and there is one for a lone row.
   const ints& strides = work.destination().strides;
   if (geometry.m > 1 && (geometry.n == 1 || magnitude(strides[-2]) < magnitude(strides[-1]))) {
@@ -71,9 +74,10 @@ inline void run_product(launcher& on, const means& with, fusion& work) {
   }
   const dtype real = working_type(work.type);
   problem sums = product_problem(with, work, geometry, real);
+  allow_any_extents(sums, work.epilogue);
   ref<storage> a_copy;
   ref<storage> b_copy;
-  if (with.takes_halves() && geometry.k > 0) {
+  if (with.takes_halves() && geometry.k > 0 && !sums.has_any_extents) {
     const int last = work.epilogue.rank() - 1;
     a_copy = realign(on, work.direct[0], factor_shape(work, geometry, -1), sums.a,
                      sums.a.along_depth ? last : last - 1, geometry.n);

@@ -19,7 +19,8 @@ inline ref<storage> realign(launcher& on, operand& of, ints shape, const factor&
     if (of.strides[axis] == 0 && axis != chunk_axis) shape[axis] = 1;
   }
   ints padded = shape;
-  padded[chunk_axis] = round_up(shape[chunk_axis], 64);
+  // Lines start at a line of the cache, unless that would make most of them padding.
+  padded[chunk_axis] = round_up(shape[chunk_axis], shape[chunk_axis] > 256 ? 64 : 8);
   const index_t bytes = product(padded) * size_of(of.type);
   const bool pays = uses >= least_uses && product(shape) >= least_work / uses;
   if (bytes > most_bytes || !on.dev.variants.choose(choice::realign_factor, pays)) return {};

@@ -3,6 +3,7 @@
 
 #include <limits>
 
+#include <weft/opencl/gemm/cost.hpp>
 #include <weft/opencl/gemm/local_layout.hpp>
 
 namespace weft::detail::opencl::gemm {
@@ -10,31 +11,9 @@ namespace weft::detail::opencl::gemm {
 struct schedule {
   tile shape;
   local_layout local;
-  index_t parts;  // above 1, partial sums go through scratch memory to a second kernel
+  index_t parts;               // above 1, partial sums go through scratch memory
+  bool last_combines = false;  // the last of a tile's groups adds those, and not a second kernel
 };
-
-inline index_t row_count(const problem& work, const tile& shape) {
-  return shape.has_halo ? product(work.halo->patches(shape.item_m)) * shape.item_m : work.rows;
-}
-
-inline index_t tile_count(const problem& work, const tile& shape) {
-  return work.jobs * ceil_div(row_count(work, shape), shape.m) * ceil_div(work.columns, shape.n);
-}
-
-// In cycles: the work of the busiest compute unit, and the waits that its groups cannot hide.
-inline double duration(const problem& work, const tile& shape, index_t parts, index_t units) {
-  constexpr double start_and_finish = 2000;
-  const index_t load = ceil_div(tile_count(work, shape) * parts, units);
-  const auto groups = static_cast<double>(load);
-  const auto waves = static_cast<double>(ceil_div(load, shape.resident));
-  const auto steps = static_cast<double>(ceil_div(ceil_div(work.depth, shape.k), parts));
-  const double sums = shape.m * shape.n;
-  const int loads_for_a_row = shape.has_halo ? 48 : shape.k;
-  const double gathering = work.a.access.is_gathered ? shape.m * loads_for_a_row / 32.0 : 0;
-  const double storing = sums * (0.05 * shape.slices + 0.6 / work.lanes + (parts > 1 ? 0.25 : 0));
-  return groups * (steps * (sums * shape.k / shape.rate + gathering) + storing) +
-         waves * (steps * shape.latency + start_and_finish) + (parts > 1 ? work.launch_cycles : 0);
-}
 
 // What an item of a portable tile holds throughout: sums, chunks on their way, and its windows.
 inline index_t words_held(const problem& work, const tile& shape) {
@@ -49,6 +28,7 @@ inline index_t words_held(const problem& work, const tile& shape) {
 inline bool can_run(const device& dev, const means& with, const problem& work, const tile& shape) {
   // A factor that passes through registers has to share them with the sums.
   if (shape.n > 128 && work.b.access.is_gathered) return false;
+  if (shape.m * shape.n > 1 << 15 && (work.a.access.is_gathered || work.a.is_window)) return false;
   // Of 128 registers, a third go to operands and addresses. The smallest tiles are a last resort.
   const bool spills = dev.limits.has_few_registers && words_held(work, shape) > 84;
   if (spills && shape.group_size() > 64) return false;
@@ -74,41 +54,33 @@ inline list<tile> halo_tiles_for(const means& with, const problem& work) {
   return found;
 }
 
-inline schedule make_schedule(const means& with, const problem& work, tile shape, index_t parts) {
+inline schedule make_schedule(const device& dev, const means& with, const problem& work, tile shape,
+                              index_t parts) {
   // Doubles take twice the registers.
   if (work.real == dtype::f64) shape.resident = std::max(shape.resident / 2, 1);
   const local_layout local = lay_out(shape, work, with.local_bytes);
-  return {shape, local, parts};
+  const bool last_combines = parts > 1 ? can_last_combine(dev, work, shape, parts)
+                                       : work.has_any_extents && dev.may_use_ptx();
+  return {shape, local, parts, last_combines};
 }
 
-// Parts only fill idle compute units, so their scratch memory is bounded by one wave of tiles.
 inline schedule fastest_schedule(const device& dev, const means& with, const problem& work) {
-  const index_t units = dev.limits.compute_units;
   const tile* best = nullptr;
-  index_t best_parts = 1;
   double least = std::numeric_limits<double>::infinity();
-  const auto consider = [&](const tile& shape, index_t parts) {
-    const double cycles = duration(work, shape, parts, units);
-    if (cycles >= least) return;
-    least = cycles;
-    best = &shape;
-    best_parts = parts;
-  };
   list<tile> tiles = halo_tiles_for(with, work);
   for (const tile& shape : tiles_of(with)) tiles.push_back(shape);
   for (const tile& shape : tiles) {
-    // Short sums are mostly stores, which only a second resident group can hide.
-    if (!can_run(dev, with, work, shape) || (shape.n == 192 && work.depth < 512)) continue;
-    consider(shape, 1);
-    const index_t most_parts = std::min(units * shape.resident / tile_count(work, shape),
-                                        ceil_div(work.depth, shape.k) / 2);
-    if (most_parts >= 2) consider(shape, most_parts);
-    if (most_parts >= 4) consider(shape, most_parts / 2);
+    if (!can_run(dev, with, work, shape)) continue;
+    const double cost = work.has_any_extents ? cost_for_any_extents(dev, work, shape)
+                                             : fastest_split(dev, work, shape).cycles;
+    if (cost >= least) continue;
+    least = cost;
+    best = &shape;
   }
   if (best == nullptr) {
     fail<device_error>({work.kernel_name, ": no tile fits the limits of ", dev.about.name});
   }
-  return make_schedule(with, work, *best, best_parts);
+  return make_schedule(dev, with, work, *best, fastest_split(dev, work, *best).parts);
 }
 
 inline schedule choose_schedule(const device& dev, const means& with, const problem& work) {
@@ -120,10 +92,10 @@ inline schedule choose_schedule(const device& dev, const means& with, const prob
     const tile& shape = tiles[to_size(forced) % tiles.size()];
     const bool is_split =
         dev.variants.choose(choice::split_k, false) && tile_count(work, shape) < 1024;
-    return make_schedule(with, work, shape, is_split ? 3 : 1);
+    return make_schedule(dev, with, work, shape, is_split ? 3 : 1);
   }
   if (!dev.limits.is_gpu && can_run(dev, with, work, cpu_tile)) {
-    return make_schedule(with, work, cpu_tile, 1);
+    return make_schedule(dev, with, work, cpu_tile, 1);
   }
   return fastest_schedule(dev, with, work);
 }

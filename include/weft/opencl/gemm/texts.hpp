@@ -90,6 +90,9 @@ inline constexpr const char* staged =
 inline constexpr const char* core =
 #include <weft/opencl/gemm/kernels/core.cl>
     ;
+inline constexpr const char* parts =
+#include <weft/opencl/gemm/kernels/parts.cl>
+    ;
 inline constexpr const char* combine =
 #include <weft/opencl/gemm/kernels/combine.cl>
     ;

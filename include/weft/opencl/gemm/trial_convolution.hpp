@@ -44,7 +44,7 @@ class trial_convolution {
   static schedule with_halo(const device& dev, const means& with, const problem& work) {
     const list<tile> tiles = halo_tiles_for(with, work);
     return tiles.empty() ? fastest_schedule(dev, with, work)
-                         : make_schedule(with, work, tiles[0], 1);
+                         : make_schedule(dev, with, work, tiles[0], 1);
   }
 
   static index_t sum_at(index_t pixel, index_t output) {

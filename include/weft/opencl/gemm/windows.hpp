@@ -68,10 +68,18 @@ class window_set {
       on.note_constant(kept_->buffer, kept_);
     }
     call.reads_constants("window_table", kept_ ? kept_->buffer : nullptr);
-    call.reaches(packed_elements);
-    call.define("FIRST_AXIS", first_axis).define("CHANNELS_LAST", flag(is_channels_last));
-    call.size("inputs", geometry.inputs_per_group).divisor("outputs", geometry.outputs_per_group);
-    call.text(texts::window);
+    add_common_to(call);
+  }
+
+  // For window_at in kernels/convolution_job.cl.
+  void add_to_core(kernel_call& call, const launcher& on) const {
+    call.define("IS_PLAIN", flag(!geometry.transposed));
+    if (geometry.transposed) return add_to(call, on);
+    const window_entry& only = entries_[0];
+    call.divisor("taps_z", only.taps[0][0]).divisor("taps_y", only.taps[1][0]);
+    call.divisor("taps_x", only.taps[2][0]).sizes("first_input", only.first_input);
+    call.size("tap_count", only.tap_count).size("packed_pitch", only.packed_pitch);
+    add_common_to(call);
   }
 
   const convolution_geometry& geometry;
@@ -85,17 +93,12 @@ class window_set {
   index_t packed_elements = 0;
 
  private:
-  struct table_buffer : counted {
-    table_buffer(device& dev, const list<window_entry>& entries)
-        : size(entries.size() * bytes_of<window_entry>),
-          buffer(dev.constant_buffer(entries.data(), size)) {}
-    ~table_buffer() override { release_buffer(buffer); }
-
-    index_t bytes() const { return size; }
-
-    index_t size;
-    cl_mem buffer;
-  };
+  void add_common_to(kernel_call& call) const {
+    call.reaches(packed_elements);
+    call.define("FIRST_AXIS", first_axis).define("CHANNELS_LAST", flag(is_channels_last));
+    call.size("inputs", geometry.inputs_per_group).divisor("outputs", geometry.outputs_per_group);
+    call.text(texts::window);
+  }
 
   static bool has_channels_last(const fusion& work) {
     const ints& shape = work.epilogue.shape;
@@ -138,8 +141,9 @@ class window_set {
         key.add({axis.phases, axis.taps, axis.first_output, axis.first_input, axis.first_weight});
       }
     }
-    return dev.findings.get<table_buffer>(std::move(key),
-                                          [&] { return make_ref<table_buffer>(dev, entries_); });
+    return dev.findings.get<table_buffer>(std::move(key), [&] {
+      return make_ref<table_buffer>(dev, entries_.data(), count() * bytes_of<window_entry>);
+    });
   }
 
   list<window_entry> entries_;

@@ -11,10 +11,24 @@ typedef struct {
   window own;
 } job;
 
+// A convolution's only window comes in the arguments, so that no load waits for another.
+INLINE window window_at(PARAMS, offset_t index) {
+#if IS_PLAIN
+  const window only = {.taps = {p.taps_z, p.taps_y, p.taps_x},
+                       .first_input = {p.first_input[0], p.first_input[1], p.first_input[2]},
+                       .phase_count = 1,
+                       .tap_count = p.tap_count,
+                       .packed_pitch = p.packed_pitch};
+  return only;
+#else
+  return WINDOWS[index];
+#endif
+}
+
 INLINE job job_at(PARAMS, offset_t index) {
   job made;
   made.group = peel(&index, p.groups);
-  made.own = WINDOWS[index];
+  made.own = window_at(ARGS, index);
   made.depth = (offset_t)made.own.tap_count * p.padded_inputs.value;
   const offset_t pitch = made.own.packed_pitch;
   const matrix weights = {made.own.packed_start + made.group * made.depth * pitch, pitch, 1, pitch};
@@ -75,16 +89,17 @@ INLINE void redo_at_border(PARAMS, const job* work, offset_t row, offset_t colum
 // are `further` rows below `row`, with which that shares no bit. So rows of one patch find it once.
 INLINE bool locate(PARAMS, const job* work, offset_t row, int further, offset_t column,
                    offset_t* at) {
-  offset_t position[4], phase[3];
+  offset_t position[4], phase[3] = {0};
   position_of(ARGS, row, further, position);
   at[0] = position[0];
-  at[1] = work->group * p.outputs.value + split_column(column, work->own.phases, p.outputs, phase);
+  at[1] = work->group * p.outputs.value +
+          (IS_PLAIN ? column : split_column(column, work->own.phases, p.outputs, phase));
   at[2] = 0;
   bool is_inside =
       row + further < p.rows & column < (offset_t)work->own.phase_count * p.outputs.value;
   EACH_AXIS {
     at[2 + axis] = (offset_t)work->own.first_output[axis] + phase[axis] +
-                   position[1 + axis - FIRST_AXIS] * (offset_t)p.output_step[axis];
+                   position[1 + axis - FIRST_AXIS] * (IS_PLAIN ? 1 : (offset_t)p.output_step[axis]);
     is_inside &= is_within(at[2 + axis], p.output_extent[axis]);
   }
   return is_inside;

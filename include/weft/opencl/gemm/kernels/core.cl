@@ -11,10 +11,13 @@ R"CL(
 //   two readers      which item moves which elements        tile_reader, halo_reader
 //   an inner product                                        fma, mma, wgmma
 
-INLINE cell_sums add_slices(local const real* exchange, int row, int column) {
-  cell_sums total = *(local const cell_sums*)(exchange + EXCHANGE_INDEX(0, row, column));
-  UNROLL_ON_GPU for (int slice = 1; slice < SLICES; ++slice) {
-    total += *(local const cell_sums*)(exchange + EXCHANGE_INDEX(slice, row, column));
+#define CELL_IN_EXCHANGE(slice, row, column) \
+  (*(local cell_sums*)(exchange + EXCHANGE_INDEX(slice, row, column)))
+
+INLINE cell_sums add_slices(local real* exchange, int slices, int row, int column) {
+  cell_sums total = CELL_IN_EXCHANGE(0, row, column);
+  UNROLL_ON_GPU for (int slice = 1; slice < slices; ++slice) {
+    total += CELL_IN_EXCHANGE(slice, row, column);
   }
   return total;
 }
@@ -22,7 +25,7 @@ INLINE cell_sums add_slices(local const real* exchange, int row, int column) {
 // Stores an item's next BATCH cells with no branch between them, so that what their epilogues load
 // arrives together. Says whether that was all there was to do.
 INLINE bool store_batch(PARAMS, const job* work, tile_place place, int round, uint first,
-                        local const real* exchange) {
+                        local real* exchange, int slices) {
   offset_t at[BATCH][RESULT_RANK];
   cell_sums sums[BATCH];
   bool are_ordinary = true, are_outside = true;
@@ -32,7 +35,7 @@ INLINE bool store_batch(PARAMS, const job* work, tile_place place, int round, ui
     const int column = column_of(first) + column_of(i * GROUP_SIZE);
     const bool is_inside = locate(ARGS, work, place.row + round * ROUND_ROWS + row_of(first),
                                   further, place.column + column, at[i]);
-    sums[i] = add_slices(exchange, row_of(first) + further, column);
+    sums[i] = add_slices(exchange, slices, row_of(first) + further, column);
     are_ordinary &= is_inside & !needs_redoing(sums[i]);
     are_outside &= !is_inside;
   }
@@ -43,6 +46,22 @@ INLINE bool store_batch(PARAMS, const job* work, tile_place place, int round, ui
   }
   return true;
 }
+
+INLINE void store_cells(PARAMS, const job* work, tile_place place, int round, uint first,
+                        local real* exchange, int slices) {
+  if (BATCH > 1 && store_batch(ARGS, work, place, round, first, exchange, slices)) return;
+  ROLLED for (int i = 0; i < BATCH; ++i) {
+    const uint cell = first + i * GROUP_SIZE;
+    store_cell(ARGS, work, place, round, cell,
+               add_slices(exchange, slices, row_of(cell), column_of(cell)));
+  }
+}
+
+#define EACH_ROUND ROLLED for (int round = 0; round < TILE_M / ROUND_ROWS; ++round)
+
+// `first` is the first of the item's cells in a batch.
+#define EACH_BATCH \
+  ROLLED for (uint first = ITEM; first < CELLS_PER_ROUND; first += BATCH * GROUP_SIZE)
 
 KERNEL {
   local real4 block[LOCAL_BYTES / sizeof(real4)] __attribute__((aligned(LOCAL_ALIGNMENT)));
@@ -70,29 +89,38 @@ KERNEL {
   accumulate(ARGS, &sums, &work, place, begin, end, (local uchar*)block);
 
   local real* const exchange = (local real*)block;
-  ROLLED for (int round = 0; round < TILE_M / ROUND_ROWS; ++round) {
+  EACH_ROUND {
 #if STAGES > 0 || ROUND_ROWS < TILE_M
     barrier(CLK_LOCAL_MEM_FENCE);
 #endif
     spill(&sums, exchange, round * ROUND_ROWS);
     barrier(CLK_LOCAL_MEM_FENCE);
-    ROLLED for (uint first = 0; first < CELLS_PER_ROUND; first += BATCH * GROUP_SIZE) {
-      if (CELLS_PER_ROUND < GROUP_SIZE && ITEM >= CELLS_PER_ROUND) continue;
+    EACH_BATCH {
 #if IS_SPLIT
-      UNROLL for (int i = 0; i < BATCH; ++i) {
-        const uint cell = first + i * GROUP_SIZE + ITEM;
-        ((global cell_sums*)partial)[GROUP_INDEX * CELLS_PER_TILE + round * CELLS_PER_ROUND + cell] =
-            add_slices(exchange, row_of(cell), column_of(cell));
-      }
-#else
-      if (BATCH > 1 && store_batch(ARGS, &work, place, round, first + ITEM, exchange)) continue;
-      ROLLED for (int i = 0; i < BATCH; ++i) {
-        const uint cell = first + i * GROUP_SIZE + ITEM;
-        store_cell(ARGS, &work, place, round, cell,
-                   add_slices(exchange, row_of(cell), column_of(cell)));
+      if (!MAY_BE_WHOLE || p.parts.value > 1) {
+        UNROLL for (int i = 0; i < BATCH; ++i) {
+          const uint cell = first + i * GROUP_SIZE;
+          leave_part(ARGS, round * CELLS_PER_ROUND + cell,
+                     add_slices(exchange, SLICES, row_of(cell), column_of(cell)));
+        }
+        continue;
       }
 #endif
+      store_cells(ARGS, &work, place, round, first, exchange, SLICES);
     }
   }
+
+#if LAST_COMBINES
+  if (p.parts.value == 1 || !arrives_last(ARGS, tile, (local uint*)block)) return;
+  EACH_ROUND EACH_BATCH {
+    cell_sums totals[BATCH];
+    add_parts(ARGS, tile, round * CELLS_PER_ROUND + first, BATCH, totals);
+    UNROLL for (int i = 0; i < BATCH; ++i) {
+      const uint cell = first + i * GROUP_SIZE;
+      CELL_IN_EXCHANGE(0, row_of(cell), column_of(cell)) = totals[i];
+    }
+    store_cells(ARGS, &work, place, round, first, exchange, 1);
+  }
+#endif
 }
 )CL"

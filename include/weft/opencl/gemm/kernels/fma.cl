@@ -7,7 +7,7 @@ R"CL(
 // Nothing here runs in the background.
 #define CLOSE_BATCH()
 #define AWAIT_BATCHES_BUT(newest)
-INLINE void start_product(tile_sums* sums, local const uchar* a_tile, local const uchar* b_tile) {}
+#define start_products(sums, a_tile, b_tile, from_k, to_k)
 INLINE void await_products(tile_sums* sums) {}
 
 INLINE void run_product(tile_sums* sums, local const uchar* a_tile, local const uchar* b_tile) {

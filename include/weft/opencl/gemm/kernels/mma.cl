@@ -3,7 +3,7 @@ R"CL(
 
 #define STEPS_AHEAD (STAGES - 1)
 
-INLINE void start_product(tile_sums* sums, local const uchar* a_tile, local const uchar* b_tile) {}
+#define start_products(sums, a_tile, b_tile, from_k, to_k)
 INLINE void await_products(tile_sums* sums) {}
 
 INLINE void run_product(tile_sums* sums, local const uchar* a_tile, local const uchar* b_tile) {

@@ -44,11 +44,11 @@ INLINE void accumulate(PARAMS, tile_sums* sums, const job* work, tile_place plac
     PUBLISH_TILES();
 #endif
     barrier(CLK_LOCAL_MEM_FENCE);
-    start_product(sums, A_TILE(used), B_TILE(used));
-    if (ahead < end) {
-      if (a_IS_COPIED) a_fetch(ARGS, &a, work, ahead, A_TILE(filled));
-      if (b_IS_COPIED) b_fetch(ARGS, &b, work, ahead, B_TILE(filled));
-    }
+    // Copies start between the products, since the tensor cores would run dry during one burst.
+    start_products(sums, A_TILE(used), B_TILE(used), 0, A_FETCHED_AT);
+    if (ahead < end && a_IS_COPIED) a_fetch(ARGS, &a, work, ahead, A_TILE(filled));
+    start_products(sums, A_TILE(used), B_TILE(used), A_FETCHED_AT, B_FETCHED_AT);
+    if (ahead < end && b_IS_COPIED) b_fetch(ARGS, &b, work, ahead, B_TILE(filled));
     CLOSE_BATCH();
     run_product(sums, A_TILE(used), B_TILE(used));
 #if STAGES == 1

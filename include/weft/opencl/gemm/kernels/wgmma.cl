@@ -31,18 +31,25 @@ INLINE void multiply_block(float* sums, ulong a, ulong b) {
                : "memory");
 }
 
-INLINE void start_product(tile_sums* sums, local const uchar* a_tile, local const uchar* b_tile) {
-  OPEN_PRODUCTS();
-  UNROLL for (int k = 0; k < TILE_K; k += 16) {
+// How much of a step's depth is under way when each factor's copies start. Short steps cannot
+// afford to put any off.
+#define A_FETCHED_AT 16
+#define B_FETCHED_AT (TILE_K > 64 || TILE_M * TILE_N > 128 * 192 ? (TILE_K + 16) / 32 * 16 : 16)
+
+INLINE void start_products(tile_sums* sums, local const uchar* a_tile, local const uchar* b_tile,
+                           int from_k, int to_k) {
+  UNROLL for (int k = from_k; k < to_k; k += 16) {
+    if (k == from_k) OPEN_PRODUCTS();
     UNROLL for (int i = 0; i < BLOCKS_DOWN; ++i) {
       multiply_block(sums->of[i], a_descriptor(a_tile, TEAM_ROW + 64 * i, k),
                      b_descriptor(b_tile, TEAM_COLUMN, k));
     }
   }
-  CLOSE_PRODUCTS();
 }
 
 INLINE void run_product(tile_sums* sums, local const uchar* a_tile, local const uchar* b_tile) {
+  start_products(sums, a_tile, b_tile, B_FETCHED_AT, TILE_K);
+  CLOSE_PRODUCTS();
   AWAIT_PRODUCTS_BUT(STEPS_RUNNING);
 }
 
