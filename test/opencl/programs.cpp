@@ -129,9 +129,11 @@ TEST_CASE("a program is compiled once for a device and its driver") {
   CHECK(is_compiled());
   CHECK(!is_compiled());
 
-  fs::resize_file(files_in(scratch / "moved/programs").at(0), 5000);
+  for (const fs::path& file : files_in(scratch / "moved/programs")) fs::resize_file(file, 500);
   CHECK(is_compiled());
-  driver.fail("clCreateProgramWithBinary", CL_INVALID_BINARY, 1);
+  // On NVIDIA's cards there is machine code to try first.
+  const auto entries = static_cast<int>(files_in(scratch / "moved/programs").size());
+  driver.fail("clCreateProgramWithBinary", CL_INVALID_BINARY, entries);
   CHECK(is_compiled());
   CHECK(!is_compiled());
 

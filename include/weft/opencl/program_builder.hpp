@@ -6,6 +6,7 @@
 
 #include <weft/base/system/cache_folder.hpp>
 #include <weft/opencl/limits.hpp>
+#include <weft/opencl/ptx_assembler.hpp>
 #include <weft/opencl/recipe.hpp>
 #include <weft/runtime/disk_cache.hpp>
 
@@ -35,6 +36,7 @@ class program_builder {
         options_(limits.rounds_division ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w"),
         compiler_(join({id_.platform().name(), "\n", id_.platform().version(), "\n", id_.name(),
                         "\n", id_.version(), "\n", id_.driver_version(), "\n", options_, "\n"})),
+        nvidia_capability_(limits.nvidia_capability),
         binaries_(program_folder(id_.platform().name()), 256 << 20) {}
 
   // What is kept is the binary before any edit, so the source is all that it depends on.
@@ -99,11 +101,31 @@ class program_builder {
     return program;
   }
 
+  // That is kept too, by its PTX. An empty entry says that there is none to be had.
+  std::optional<compute::kernel> from_machine_code(const recipe& wanted,
+                                                   const std::string& ptx) const {
+    const std::string key = compiler_ + ptx;
+    std::optional<std::string> code = binaries_.find(key);
+    if (!code) {
+      code = assemble_ptx(ptx, nvidia_capability_).value_or("");
+      binaries_.store(key, *code);
+    }
+    try {
+      if (!code->empty()) return compute::kernel(load(*code), wanted.name);
+    } catch (const compute::opencl_error&) {
+      binaries_.store(key, "");
+    }
+    return std::nullopt;
+  }
+
   // `built` is the program of that binary, if it is at hand.
   compute::kernel kernel_of(const recipe& wanted, const std::string& binary,
                             const compute::program& built) const {
     std::string edited = binary;
     const bool needs_edit = wanted.edit != nullptr && wanted.edit(edited);
+    if (wanted.may_use_ptx && binaries_.is_on()) {
+      if (auto kernel = from_machine_code(wanted, edited)) return *kernel;
+    }
     try {
       if (edited != binary) return {load(edited), wanted.name};
     } catch (const compute::opencl_error&) {
@@ -116,6 +138,7 @@ class program_builder {
   compute::device id_;
   const char* options_;
   std::string compiler_;  // all that a binary depends on, beside its source
+  int nvidia_capability_;
   disk_cache binaries_;
 };
 
