@@ -198,8 +198,6 @@ inline void run_implicit_gemm(launcher& on, const means& with, const fusion& wor
     call.define("PATCH_WIDTH", patch_width).define("PATCH_HEIGHT", patch / patch_width);
     windows.add_to_core(call, on);
     add_steps(call, windows, input);
-    call.reads("pixels", *input.memory, input.type, sums.a.reach);
-    call.reads("packed", *packed, sums.b.type, sums.b.reach);
     call.size("rows", row_count(sums, plan.shape)).divisor("groups", geometry.groups);
     call.divisor("padded_inputs", std::max<index_t>(windows.padded_inputs, 1));
     call.define("HAS_BORDER", flag(tests_border)).define("REDOES_BORDER", flag(redoes_border));

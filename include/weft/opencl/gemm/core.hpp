@@ -23,10 +23,14 @@ inline constexpr side_names b_names = WEFT_SIDE_NAMES("b");
 inline constexpr side_names v_names = WEFT_SIDE_NAMES("v");  // attention's values
 #undef WEFT_SIDE_NAMES
 
+inline void add_data(kernel_call& call, const side_names& names, const factor& of) {
+  call.reads(names.data, *of.memory, of.type, of.reach).type(names.type, of.type);
+}
+
 inline void add_factor(kernel_call& call, const side_names& names, const factor& of,
                        const tile& shape, const factor_tile& held) {
   const bool is_plain = !takes_halves(shape.by);
-  call.reads(names.data, *of.memory, of.type, of.reach).type(names.type, of.type);
+  add_data(call, names, of);
   call.define(names.bytes, size_of(of.type)).define(names.piece, of.access.piece);
   call.define(names.along_depth, flag(of.along_depth))
       .define(names.is_dense, flag(of.access.is_dense));
@@ -139,6 +143,8 @@ void launch_core(launcher& on, const problem& work, const schedule& plan, const 
 
   kernel_call combine(on, "combine_parts");
   start(combine);
+  add_data(combine, a_names, work.a);  // for sums that have to be done again
+  add_data(combine, b_names, work.b);
   combine.reads("partial", *partial, work.real, partial_sums).divisor("parts", plan.parts);
   const index_t group_size = on.group_size(128);
   combine.size("tiles", tiles).define("LAST_COMBINES", 0).text(texts::parts).text(texts::combine);

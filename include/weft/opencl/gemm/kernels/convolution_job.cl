@@ -77,7 +77,7 @@ INLINE void redo_at_border(PARAMS, const job* work, offset_t row, offset_t colum
     if (!exists) continue;
     const offset_t weight = work->b.origin + k * work->b.depth_stride + column;
     UNROLL for (int i = 0; i < LANES; ++i) {
-      again[i] = multiply_add(TO_REAL(pixels[input]), TO_REAL(packed[weight + i]), again[i]);
+      again[i] = multiply_add(TO_REAL(a_data[input]), TO_REAL(b_data[weight + i]), again[i]);
     }
   }
   UNROLL for (int i = 0; i < LANES; ++i) sums[i] = isnan(sums[i]) ? again[i] : sums[i];
