@@ -12,7 +12,7 @@ KERNELS = Path(__file__).resolve().parents[2] / "include/weft/opencl"
 # These hold inline PTX, or serve only what does.
 TENSOR_CORE_FILES = re.compile(
     r"(by_)?(wg)?mma.*|copies|teams|(warp|double)_sums|swizzled_tile|tensor_cores|online_softmax"
-    r"|halo_(tile|reader)|half_chunk"
+    r"|halo_(tile|reader)|half_chunk|bulk_reader|tensor_map"
 )
 # These are run for their answer, and so never described.
 UNDESCRIBED_FILES = {"probe", "find_non_finite"}

@@ -338,8 +338,15 @@ TEST_CASE("arguments are set when they change, or when a handle may mean another
   CHECK(arguments_set(y, 4) == 3);
 }
 
+// NVIDIA's driver needs no flushes.
+device device_of_no_vendor() {
+  mock_driver driver;
+  driver.platform_name = "Another";
+  return new_device();
+}
+
 TEST_CASE("a repeated evaluation only enqueues, and new sizes seldom build") {
-  const device dev = new_device();
+  const device dev = device_of_no_vendor();
   const auto x = ramp({1000}, dev);
   for (int size = 1; size <= 1000; ++size) doubled(x.slice(0, 0, size));
   CHECK(dev.stats().programs_built <= 3);
@@ -351,7 +358,7 @@ TEST_CASE("a repeated evaluation only enqueues, and new sizes seldom build") {
 }
 
 TEST_CASE("a long function's launches are flushed as they go, but not one by one") {
-  const auto x = ramp({3}, new_device());
+  const auto x = ramp({3}, device_of_no_vendor());
   const auto many = compile([](const tensor<float>& given) {
     std::vector<tensor<float>> results;
     results.reserve(40);

@@ -223,6 +223,24 @@ TEST_CASE("on NVIDIA's cards the parts of small tiles need no second launch", "[
   for (std::uint32_t seed = 1; seed <= 3; ++seed) CHECK(multiplies(noise({70, 900}, seed, dev), b));
 }
 
+TEST_CASE("bulk copies serve any order, batch and place, and edges", "[tensor_cores]") {
+  const device dev = weft::opencl();
+  const bool has_maps = inner_device().limits.has_tensor_maps && cl::level_cap() == 2;
+  const int variant = GENERATE_COPY(
+      filter([=](int each) { return has_maps ? each % 4 != 2 : each == 0; }, range(0, 8)));
+  CAPTURE(variant);
+  const forcing forced(dev, variant);
+  // The result is so narrow that some boxes are wholly outside.
+  const tensor<half> a = noise<half>({3, 72, 200}, 1, dev), b = noise<half>({3, 200, 40}, 2, dev);
+  CHECK((kernels_of(matmul(a, b)).find("bulk") != std::string::npos) == has_maps);
+  CHECK(multiplies(a, b));
+  if (!has_maps) return;
+  CHECK(multiplies(b.transpose(), a.transpose()));
+  for (const int64_t which : {0, 2}) {
+    CHECK(multiplies(a.select(0, which).slice(1, 8, 197), b.select(0, 1).slice(0, 3, 192)));
+  }
+}
+
 TEST_CASE("tensor cores may get a convolution's input with its channels last", "[tensor_cores]") {
   const device dev = weft::opencl();
   const forcing realigning(dev, 3);

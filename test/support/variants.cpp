@@ -35,6 +35,7 @@ void force_variant(const weft::device& dev, int variant) {
   force({fused_norm}, variant != 4 ? 1 : 0);
   force({gemm_tile}, variant);
   force({halo}, variant < 8 ? 1 : 0);
+  force({bulk_copies}, variant % 4 != 2 ? 1 : 0);
   force({split_k}, variant % 3 == 1 ? 1 : 0);
   force({convolution_by_taps, direct_convolution}, variant == 10 ? 1 : 0);
   force({wide_offsets}, variant == 11 ? 1 : 0);

@@ -80,7 +80,7 @@ class device : public backend {
 
   void flush() override {
     check_not_forked("eval");
-    check("eval", clFlush(queue().get()));
+    if (limits.needs_flushes) check("eval", clFlush(queue().get()));
   }
 
   void sync() override {
@@ -230,7 +230,7 @@ class device : public backend {
                                     &local, 0, nullptr, is_marked ? &mark.get() : nullptr);
     if (status != CL_SUCCESS) return status;
     kernels_launched.add_one();
-    if (number % launches_between_flushes == 0) clFlush(queue().get());
+    if (limits.needs_flushes && number % launches_between_flushes == 0) clFlush(queue().get());
     if (wanted.checks_indices) driver_->errors.note_launch();
     if (is_marked) overdue = std::exchange(driver_->last_mark, std::move(mark));
     return status;

@@ -138,19 +138,17 @@ class kernel_call {
     return add({kind::written_buffer, name, of});
   }
 
-  // `global int* name`, with `counter_count` zeros that the kernel must leave as it found them.
-  kernel_call& counters(const char* name) {
-    arguments_.buffers.push_back(on_.counters());
+  // `global int* name`, for a buffer that is no tensor's. It may be null.
+  kernel_call& writes_table(const char* name, cl_mem buffer) {
+    arguments_.buffers.push_back(buffer);
     arguments_.memories.push_back(nullptr);
     return add({kind::written_buffer, name, dtype::i32});
   }
 
   // `offset_t checked_index(PARAMS, long index)`, for the text that is given after this.
   kernel_call& checks_indices(index_bounds bounds) {
-    arguments_.buffers.push_back(on_.index_errors());
-    arguments_.memories.push_back(nullptr);
     arguments_.has_index_errors = true;
-    return add({kind::written_buffer, "index_error", dtype::i32})
+    return writes_table("index_error", on_.index_errors())
         .size("indexer", static_cast<index_t>(bounds.operation))
         .size("least_index", bounds.least())
         .size("index_extent", bounds.extent)

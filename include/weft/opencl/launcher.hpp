@@ -59,6 +59,7 @@ class launcher {
     return buffer;
   }
 
+  // `counter_count` words, which a kernel finds at 0 and must leave so.
   cl_mem counters() const {
     if (is_describing()) return nullptr;
     const auto zeros = dev.findings.get<table_buffer>(cache_key().add_text("counters"), [&] {

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include <weft/base/process_wide.hpp>
+#include <weft/base/system/compiler.hpp>
 #include <weft/opencl/api.hpp>
 
 namespace weft::detail::opencl {
@@ -36,6 +37,8 @@ struct device_limits {
   bool has_sub_groups;     // with shuffles, in OpenCL C 1.2
   bool has_fast_double;    // on tensor cores that outrun its float units
   bool has_few_registers;  // for each item: 128 words at best, and not 256
+  bool has_tensor_maps;    // that kernels can fill in
+  bool needs_flushes;      // to begin what is queued
   index_t compute_units;
   index_t group_size;  // the most work-items in a one-dimensional group
   index_t local_bytes;
@@ -69,6 +72,7 @@ inline bool has_few_registers(const compute::device& id) {
 inline device_limits limits_of(const compute::device& id) {
   const auto item_sizes = id.get_info<std::vector<std::size_t>>(CL_DEVICE_MAX_WORK_ITEM_SIZES);
   const auto float_features = id.get_info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG);
+  const int capability = nvidia_capability_of(id);
   return {
       .is_gpu = (id.type() & CL_DEVICE_TYPE_GPU) != 0,
       .shares_host_memory = id.get_info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE,
@@ -77,12 +81,15 @@ inline device_limits limits_of(const compute::device& id) {
       .has_sub_groups = id.supports_extension("cl_intel_subgroups"),
       .has_fast_double = is_known_for_fast_double(id.name()),
       .has_few_registers = has_few_registers(id),
+      // Only tried from that version on. A wrong map would fault, and not just fail its trial.
+      .has_tensor_maps = capability == 90 && id.driver_version() >= "580",
+      .needs_flushes = capability == 0 || WEFT_IS_WINDOWS,
       .compute_units = id.compute_units(),
       .group_size = static_cast<index_t>(std::min(id.max_work_group_size(), item_sizes.at(0))),
       .local_bytes = static_cast<index_t>(id.local_memory_size()),
       .argument_bytes =
           static_cast<index_t>(id.get_info<std::size_t>(CL_DEVICE_MAX_PARAMETER_SIZE)),
-      .nvidia_capability = nvidia_capability_of(id),
+      .nvidia_capability = capability,
   };
 }
 

@@ -40,6 +40,7 @@ enum class choice : std::uint8_t {
   gemm_tile,  // a position among the tiles, which wraps round
   split_k,    // with a forced tile
   halo,       // likewise
+  bulk_copies,
   realign_factor,
   direct_convolution,
   large_blocks,  // of a depthwise layer

@@ -33,6 +33,12 @@
 #define WEFT_FINITE_MATH_ONLY 0
 #endif
 
+#if defined(_WIN32)
+#define WEFT_IS_WINDOWS true
+#else
+#define WEFT_IS_WINDOWS false
+#endif
+
 #define WEFT_PRAGMA(text) _Pragma(#text)
 
 #if defined(WEFT_GNU)

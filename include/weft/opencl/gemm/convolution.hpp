@@ -167,18 +167,18 @@ inline void run_implicit_gemm(launcher& on, const means& with, const fusion& wor
       .is_dense = true, .is_ragged = false, .piece = with.chunk(), .is_gathered = false};
   const lanes visit = store_lanes(windows);
   const std::optional<halo_geometry> halo = halo_of(windows);
-  problem sums{
-      .kernel_name = "implicit_gemm",
-      .real = working_type(work.type),
-      .jobs = windows.count() * geometry.groups,
-      .rows = windows.rows(),
-      .columns = windows.phases * geometry.outputs_per_group,
-      .depth = ceil_div(windows.total_taps * windows.padded_inputs, windows.count()),
-      .a = window_factor(with, windows, input),
-      .b = {packed.get(), work.direct[1].type, windows.packed_elements, false, whole_chunks, true},
-      .lanes = visit.width,
-      .adjacent_columns = windows.is_channels_last ? max_elements : windows.phases_along_x,
-      .halo = halo ? &*halo : nullptr};
+  problem sums{.kernel_name = "implicit_gemm",
+               .real = working_type(work.type),
+               .jobs = windows.count() * geometry.groups,
+               .rows = windows.rows(),
+               .columns = windows.phases * geometry.outputs_per_group,
+               .depth = ceil_div(windows.total_taps * windows.padded_inputs, windows.count()),
+               .a = window_factor(with, windows, input),
+               .b = {packed.get(), work.direct[1].type, windows.packed_elements, false,
+                     whole_chunks, true, windows.common_pitch()},
+               .lanes = visit.width,
+               .adjacent_columns = windows.is_channels_last ? max_elements : windows.phases_along_x,
+               .halo = halo ? &*halo : nullptr};
   allow_any_extents(sums, work.epilogue);
   const ref<storage> copy = realign_input(on, with, windows, input, sums);
   const schedule plan = schedule_for(on.dev, with, sums);

@@ -1,22 +1,22 @@
 // Puts kernels/core.cl together from its pieces, and launches it.
 #pragma once
 
-#include <weft/opencl/gemm/ptx_edits.hpp>
 #include <weft/opencl/gemm/schedule.hpp>
+#include <weft/opencl/gemm/tensor_maps.hpp>
 
 namespace weft::detail::opencl::gemm {
 
 // What the kernels call the properties of one factor.
 struct side_names {
   const char *select, *data, *type, *bytes, *along_depth, *is_dense, *is_ragged, *piece;
-  const char *lines, *run, *pitch, *tile_bytes;
+  const char *lines, *run, *pitch, *tile_bytes, *is_bulk;
 };
 
 #define WEFT_SIDE_NAMES(side)                                                                   \
   side_names {                                                                                  \
     "#undef SIDE\n#define SIDE " side "\n", side "_data", side "_type", side "_BYTES",          \
         side "_ALONG_DEPTH", side "_IS_DENSE", side "_IS_RAGGED", side "_PIECE", side "_LINES", \
-        side "_RUN", side "_PITCH", side "_TILE_BYTES"                                          \
+        side "_RUN", side "_PITCH", side "_TILE_BYTES", side "_IS_BULK"                         \
   }
 inline constexpr side_names a_names = WEFT_SIDE_NAMES("a");
 inline constexpr side_names b_names = WEFT_SIDE_NAMES("b");
@@ -28,7 +28,7 @@ inline void add_data(kernel_call& call, const side_names& names, const factor& o
 }
 
 inline void add_factor(kernel_call& call, const side_names& names, const factor& of,
-                       const tile& shape, const factor_tile& held) {
+                       const tile& shape, const factor_tile& held, bool is_bulk = false) {
   const bool is_plain = !takes_halves(shape.by);
   add_data(call, names, of);
   call.define(names.bytes, size_of(of.type)).define(names.piece, of.access.piece);
@@ -46,10 +46,13 @@ inline void add_factor(kernel_call& call, const side_names& names, const factor&
   call.define(names.lines, held.lines)
       .define(names.run, of.along_depth && of.access.is_dense ? run : 1);
   call.define(names.pitch, held.pitch).define(names.tile_bytes, held.bytes);
+  call.define(names.is_bulk, flag(is_bulk));
   if (is_plain) {
     call.text(texts::plain_tile).text(texts::tile_reader);
   } else if (shape.has_halo && &names == &a_names) {
     call.text(texts::halo_tile).text(texts::half_chunk).text(texts::halo_reader);
+  } else if (is_bulk) {
+    call.text(texts::swizzled_tile).text(texts::bulk_reader);
   } else {
     call.text(texts::swizzled_tile).text(texts::half_chunk).text(texts::tile_reader);
   }
@@ -81,7 +84,8 @@ inline index_t batch_of(const device& dev, const problem& work, const schedule& 
   return dev.limits.is_gpu && each > 0 ? power_of_two_in(each | 4) : 1;
 }
 
-inline void add_accumulation(kernel_call& call, const problem& work, const schedule& plan) {
+inline void add_accumulation(kernel_call& call, const problem& work, const schedule& plan,
+                             const tensor_maps& maps) {
   const tile& shape = plan.shape;
   call.define("TILE_K", shape.k).define("ITEM_M", shape.item_m).define("ITEM_N", shape.item_n);
   call.define("SLICES", shape.slices).define("STAGES", shape.stages).define("CHUNK", shape.chunk());
@@ -93,13 +97,14 @@ inline void add_accumulation(kernel_call& call, const problem& work, const sched
     call.text(takes_halves(shape.by) ? texts::warp_sums : texts::double_sums);
   }
   if (takes_halves(shape.by)) call.text(texts::copies);
+  if (shape.by == engine::wgmma) call.text(texts::wgmma_instruction);
   if (shape.has_halo) add_halo(call, *work.halo, shape.item_m);
-  add_factor(call, a_names, work.a, shape, plan.local.a);
-  add_factor(call, b_names, work.b, shape, plan.local.b);
+  add_factor(call, a_names, work.a, shape, plan.local.a, maps[0].has_value());
+  add_factor(call, b_names, work.b, shape, plan.local.b, maps[1].has_value());
   if (shape.stages == 0) {
     call.text(texts::unstaged);
   } else {
-    if (shape.by == engine::wgmma) call.text(texts::wgmma_instruction).text(texts::wgmma);
+    if (shape.by == engine::wgmma) call.text(texts::wgmma);
     if (shape.by == engine::mma) call.text(texts::mma_instruction).text(texts::mma);
     if (!takes_halves(shape.by)) call.text(texts::fma);
     call.text(texts::staged);
@@ -121,7 +126,11 @@ void launch_core(launcher& on, const problem& work, const schedule& plan, const 
 
   kernel_call call(on, work.kernel_name);
   start(call);
-  add_accumulation(call, work, plan);
+  const tensor_maps maps = tensor_maps_for(on.dev, work, shape, plan.parts);
+  const bool is_bulk = maps[0] || maps[1];
+  if (is_bulk)
+    call.writes_table("tensor_maps", buffer_of(on, maps)).define("a_MAP", 0).define("b_MAP", 1);
+  add_accumulation(call, work, plan, maps);
   // wgmma takes the pattern of a swizzle from the address.
   call.define("LOCAL_ALIGNMENT", shape.by == engine::wgmma ? 1024 : 128);
   call.define("RESIDENT_GROUPS", shape.resident);
@@ -134,10 +143,10 @@ void launch_core(launcher& on, const problem& work, const schedule& plan, const 
     call.writes("partial", *partial, work.real, partial_sums).divisor("parts", plan.parts);
     call.define("MAY_BE_WHOLE", flag(work.has_any_extents)).text(texts::parts);
   }
-  if (plan.last_combines) call.counters("arrivals");
+  if (plan.last_combines) call.writes_table("arrivals", on.counters());
   call.text(texts::core).launch(tiles * plan.parts, shape.group_size());
   on.remark({name_of(shape.by), ", ", shape.m, "x", shape.n, "x", shape.k, " tiles",
-             shape.has_halo ? " with a halo" : ""});
+             shape.has_halo ? " with a halo" : "", is_bulk ? ", bulk copies" : ""});
   if (plan.parts == 1) return;
   if (plan.last_combines) return on.remark({plan.parts, " parts"});
 

@@ -31,11 +31,13 @@ inline double duration(const device& dev, const problem& work, const tile& shape
   const double sums = shape.m * shape.n;
   const int loads_for_a_row = shape.has_halo ? 48 : shape.k;
   const double gathering = work.a.access.is_gathered ? shape.m * loads_for_a_row / 32.0 : 0;
+  const bool finds_taps = work.a.is_window && takes_halves(shape.by) && !shape.has_halo;
+  const double finding = finds_taps ? shape.m * shape.k / 64.0 : 0;
   const double storing = sums * (0.05 * shape.slices + 0.6 / work.lanes + (parts > 1 ? 0.25 : 0));
   const double combining = can_last_combine(dev, work, shape, parts)
                                ? 1700 + 0.08 * sums * static_cast<double>(parts)
                                : second_launch;
-  return groups * (steps * (sums * shape.k / shape.rate + gathering) + storing) +
+  return groups * (steps * (sums * shape.k / shape.rate + gathering + finding) + storing) +
          waves * (steps * shape.latency + start_and_finish) + (parts > 1 ? combining : 0);
 }
 

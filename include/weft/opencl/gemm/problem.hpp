@@ -78,6 +78,7 @@ struct factor {
   bool along_depth;  // chunks run along the sum, and not across lines
   chunk_access access;
   bool is_fixed = false;  // it is weights, whose extents never change
+  index_t pitch = 0;      // between the rows that chunks run along, if one holds for all jobs
   const char* source = texts::matrix_source;
   bool is_window = false;  // a convolution's input, whose lines carry their coordinates
 };

@@ -30,7 +30,8 @@ inline factor matrix_factor(const means& with, const operand& of, const ints& sh
           range_of(shape, of.strides, of.offset).last,
           along_depth,
           access_to(with, of, shape[chunk_axis], of.strides[chunk_axis], other_steps),
-          of.memory->frozen};
+          of.memory->frozen,
+          of.strides[along_depth ? line_axis : depth_axis]};
 }
 
 inline problem product_problem(const means& with, const fusion& work,

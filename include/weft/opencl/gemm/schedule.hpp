@@ -28,7 +28,8 @@ inline index_t words_held(const problem& work, const tile& shape) {
 inline bool can_run(const device& dev, const means& with, const problem& work, const tile& shape) {
   // A factor that passes through registers has to share them with the sums.
   if (shape.n > 128 && work.b.access.is_gathered) return false;
-  if (shape.m * shape.n > 1 << 15 && (work.a.access.is_gathered || work.a.is_window)) return false;
+  const bool fills_registers = shape.m * shape.n * shape.resident > 1 << 15 && shape.n > 128;
+  if (fills_registers && (work.a.access.is_gathered || work.a.is_window)) return false;
   // Of 128 registers, a third go to operands and addresses. The smallest tiles are a last resort.
   const bool spills = dev.limits.has_few_registers && words_held(work, shape) > 84;
   if (spills && shape.group_size() > 64) return false;

@@ -66,6 +66,12 @@ inline constexpr const char* half_chunk =
 inline constexpr const char* halo_reader =
 #include <weft/opencl/gemm/kernels/halo_reader.cl>
     ;
+inline constexpr const char* bulk_reader =
+#include <weft/opencl/gemm/kernels/bulk_reader.cl>
+    ;
+inline constexpr const char* tensor_map =
+#include <weft/opencl/gemm/kernels/tensor_map.cl>
+    ;
 inline constexpr const char* tile_reader =
 #include <weft/opencl/gemm/kernels/tile_reader.cl>
     ;

@@ -29,8 +29,8 @@ struct tile {
   bool keeps_order() const { return slices >= 8 && k >= 4 * slices; }
 };
 
-// The better engines come first. Rates and latencies are fitted to timings on an H100, and
-// elsewhere only their proportions matter.
+// The better engines come first. Rates and latencies are fitted to timings of random shapes on
+// an H100 and an H200, and elsewhere only their proportions matter.
 // clang-format off
 inline constexpr std::array general_tiles{
     //                         m    n    k  item     slices stages resident rate latency
@@ -56,32 +56,32 @@ inline constexpr std::array general_tiles{
 };
 
 inline constexpr std::array half_tiles{
-    tile{engine::wgmma,      256, 192,  64, 128, 192,   1,    4,    1,    1920,  240},
-    tile{engine::wgmma,      128, 256,  64,  64, 256,   1,    4,    1,    1810,  210},
-    tile{engine::wgmma,      128, 192,  64,  64, 192,   1,    5,    1,    1910,  220},
-    tile{engine::wgmma,      128, 128,  64,  64, 128,   1,    6,    1,    1790,  230},
-    tile{engine::wgmma,      128, 128,  64,  64, 128,   1,    3,    2,    2140,  620},
-    tile{engine::wgmma,      128,  64,  64,  64,  64,   1,    4,    2,    1410,  280},
-    tile{engine::wgmma,       64, 128,  64,  64, 128,   1,    4,    2,    1650,  310},
-    tile{engine::wgmma,       64,  64,  64,  64,  64,   1,    6,    2,    1300,  270},
-    tile{engine::mma,        128, 128,  32,  64,  32,   1,    4,    2,    1060,  460},
-    tile{engine::mma,        128,  32,  32,  32,  32,   1,    4,    4,     640,  260},
-    tile{engine::mma,         64,  64,  64,  32,  32,   1,    3,    4,     770,  350},
-    tile{engine::mma,         64,  16, 128,  16,  16,   2,    4,    2,     280,  300},
-    tile{engine::mma,         32,  32, 128,  32,  16,   4,    4,    3,     320,  220},
-    tile{engine::mma,         16,  16, 256,  16,  16,   8,    4,    3,     140,   70},
+    tile{engine::wgmma,      256, 192,  64, 128, 192,   1,    4,    1,    2410,  300},
+    tile{engine::wgmma,      128, 256,  64,  64, 256,   1,    4,    1,    2650,  300},
+    tile{engine::wgmma,      128, 192,  64,  64, 192,   1,    5,    1,    2820,  300},
+    tile{engine::wgmma,      128, 192,  32,  64, 192,   1,    5,    2,    2130,  180},
+    tile{engine::wgmma,      128, 128,  64,  64, 128,   1,    6,    1,    2980,  300},
+    tile{engine::wgmma,      128,  64,  64,  64,  64,   1,    4,    2,    1240,   90},
+    tile{engine::wgmma,       64, 128,  64,  64, 128,   1,    4,    2,    1200,   30},
+    tile{engine::wgmma,       64,  64,  64,  64,  64,   1,    6,    2,    1510,  220},
+    tile{engine::mma,        128, 128,  32,  64,  32,   1,    4,    2,    1010,  350},
+    tile{engine::mma,        128,  32,  32,  32,  32,   1,    4,    4,     890,  280},
+    tile{engine::mma,         64,  64,  64,  32,  32,   1,    3,    4,     980,  360},
+    tile{engine::mma,         64,  16, 128,  16,  16,   2,    4,    2,     360,  320},
+    tile{engine::mma,         32,  32, 128,  32,  16,   4,    4,    3,     370,  210},
+    tile{engine::mma,         16,  16, 256,  16,  16,   8,    4,    3,     170,  100},
 };
 
 // Here `k` is for each tap, and `stages` the most that are of use.
 inline constexpr std::array halo_tiles{
-    tile{engine::wgmma,      256, 128,  16, 128, 128,   1,    4,    1,    2060,  600, true},
-    tile{engine::wgmma,      256,  64,  16, 128,  64,   1,    3,    2,    1760,  530, true},
-    tile{engine::wgmma,      256,  32,  16, 128,  32,   1,    3,    3,    1170,  490, true},
-    tile{engine::wgmma,      256,  16,  16, 128,  16,   1,    3,    4,     550,  260, true},
-    tile{engine::wgmma,      128, 128,  16,  64, 128,   1,    5,    1,    1570,  240, true},
-    tile{engine::wgmma,      128,  64,  16,  64,  64,   1,    3,    3,    1450,  440, true},
-    tile{engine::wgmma,       64,  64,  16,  64,  64,   1,    4,    2,    1400,  390, true},
-    tile{engine::wgmma,       64,  32,  16,  64,  32,   1,    5,    3,     920,  370, true},
+    tile{engine::wgmma,      256, 128,  16, 128, 128,   1,    4,    1,    3340, 1130, true},
+    tile{engine::wgmma,      256,  64,  16, 128,  64,   1,    3,    2,    2070,  720, true},
+    tile{engine::wgmma,      256,  32,  16, 128,  32,   1,    3,    3,    1240,  680, true},
+    tile{engine::wgmma,      256,  16,  16, 128,  16,   1,    3,    4,     560,  430, true},
+    tile{engine::wgmma,      128, 128,  16,  64, 128,   1,    5,    1,    2350,  400, true},
+    tile{engine::wgmma,      128,  64,  16,  64,  64,   1,    3,    3,    1380,  330, true},
+    tile{engine::wgmma,       64,  64,  16,  64,  64,   1,    4,    2,    1180,  200, true},
+    tile{engine::wgmma,       64,  32,  16,  64,  32,   1,    5,    3,     840,  310, true},
 };
 
 // On a CPU one tile does for every shape, so that few programs are built.

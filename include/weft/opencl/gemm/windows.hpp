@@ -37,6 +37,9 @@ class window_set {
   index_t count() const { return entries_.size(); }
   index_t rows() const { return geometry.images * positions[0] * positions[1] * positions[2]; }
 
+  // Of the packed weights, or 0 if there are several windows.
+  index_t common_pitch() const { return count() == 1 ? entries_[0].packed_pitch : 0; }
+
   // One member of window_axis that all windows have in common.
   per_axis shared(index_t window_axis::*member) const {
     const auto& axes = geometry.windows[0].axes;

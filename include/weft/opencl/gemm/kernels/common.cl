@@ -49,6 +49,8 @@ INLINE bool is_within(offset_t index, offset_t extent) {
 // Unsigned, which makes division by a power of two a shift. The remainder tells the compiler its range.
 #define ITEM ((uint)get_local_id(0) % GROUP_SIZE)
 
+#define NEXT_STAGE(stage) ((stage) + 1 == STAGES ? 0 : (stage) + 1)
+
 typedef struct {
   offset_t job;
   offset_t row;

@@ -8,7 +8,7 @@ R"CL(
 // and of a way to `accumulate`. That is unstaged, with a block_reader for each factor, or staged:
 //
 //   two tiles        how local memory holds a factor        plain_tile, swizzled_tile, halo_tile
-//   two readers      which item moves which elements        tile_reader, halo_reader
+//   two readers      which item moves which elements        tile_reader, halo_reader, bulk_reader
 //   an inner product                                        fma, mma, wgmma
 
 #define CELL_IN_EXCHANGE(slice, row, column) \

@@ -5,10 +5,6 @@ R"CL(
 #define A_TILE(stage) (memory + (stage) * (a_TILE_BYTES + b_TILE_BYTES))
 #define B_TILE(stage) (A_TILE(stage) + a_TILE_BYTES)
 
-INLINE int next_stage(int stage) {
-  return stage + 1 == STAGES ? 0 : stage + 1;
-}
-
 // An empty depth takes one step too, of zeros. Were there a way around the loop, the assembler
 // would make every wgmma wait for the one before it.
 INLINE void accumulate(PARAMS, tile_sums* sums, const job* work, tile_place place, offset_t begin,
@@ -40,10 +36,16 @@ INLINE void accumulate(PARAMS, tile_sums* sums, const job* work, tile_place plac
       if (!b_IS_COPIED) b_fetch(ARGS, &b, work, ahead, B_TILE(filled));
     }
     AWAIT_BATCHES_BUT(STEPS_AHEAD - 1);
-#ifdef PUBLISH_TILES
+#if defined(PUBLISH_TILES) && !(a_IS_BULK && b_IS_BULK)
     PUBLISH_TILES();
 #endif
     barrier(CLK_LOCAL_MEM_FENCE);
+#if a_IS_BULK
+    a_await(&a);
+#endif
+#if b_IS_BULK
+    b_await(&b);
+#endif
     // Copies start between the products, since the tensor cores would run dry during one burst.
     start_products(sums, A_TILE(used), B_TILE(used), 0, A_FETCHED_AT);
     if (ahead < end && a_IS_COPIED) a_fetch(ARGS, &a, work, ahead, A_TILE(filled));
@@ -57,8 +59,8 @@ INLINE void accumulate(PARAMS, tile_sums* sums, const job* work, tile_place plac
     // Past the end this is idle work, but a branch here lets compilers sink the product below it.
     a_deposit(&a, A_TILE(filled));
     b_deposit(&b, B_TILE(filled));
-    used = next_stage(used);
-    filled = next_stage(filled);
+    used = NEXT_STAGE(used);
+    filled = NEXT_STAGE(filled);
     k += TILE_K;
   } while (k < end);
   await_products(sums);

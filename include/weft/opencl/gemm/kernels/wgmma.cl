@@ -33,8 +33,9 @@ INLINE void multiply_block(float* sums, ulong a, ulong b) {
 
 // How much of a step's depth is under way when each factor's copies start. Short steps cannot
 // afford to put any off.
+#define IS_LONG_STEP (TILE_K > 64 || TILE_M * TILE_N > 128 * 192)
 #define A_FETCHED_AT 16
-#define B_FETCHED_AT (TILE_K > 64 || TILE_M * TILE_N > 128 * 192 ? (TILE_K + 16) / 32 * 16 : 16)
+#define B_FETCHED_AT (IS_LONG_STEP && !b_IS_BULK ? (TILE_K + 16) / 32 * 16 : 16)
 
 INLINE void start_products(tile_sums* sums, local const uchar* a_tile, local const uchar* b_tile,
                            int from_k, int to_k) {
