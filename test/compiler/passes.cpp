@@ -1,5 +1,6 @@
 // Each of the compiler's passes, on a function that needs it, and held against its absence.
 #include <support/arrays.hpp>
+#include <support/variants.hpp>
 
 namespace weft_test {
 namespace {
@@ -222,6 +223,41 @@ TEST_CASE("steps are ordered, and memory is shared, so that little is live", "[p
   CHECK(order.with.temporary_bytes == 3 * 1024);
   CHECK(order.without.temporary_bytes >= 8 * 1024);
   CHECK(effect_of("plan memory", body, x).without.temporary_bytes == 16 * 1024);
+}
+
+// As in a decoder: its norm's input is also the shortcut's, and both halve the channels.
+network residual_block(int64_t channels, const conv_options& first) {
+  const auto w = [](int64_t outputs, int64_t inputs, int64_t taps) {
+    return freeze(noise({outputs, inputs, taps, taps}, 2) / static_cast<float>(4 * taps * inputs));
+  };
+  const auto scale = weights({2 * channels}, 3, cpu()), shift = weights({2 * channels}, 4, cpu());
+  return [=, widen = w(2 * channels, 8, 1), narrow = w(channels, 2 * channels, 3),
+          shortcut = w(channels, 2 * channels, 1), keep = w(channels, channels, 3),
+          finish = w(8, channels, 1)](const tensor<float>& x) {
+    const tensor<float> wide = conv(x, widen);
+    const tensor<float> skip = conv(wide, shortcut, {.stride = first.stride});
+    const tensor<float> y = conv(group_norm(wide, 2, scale, shift), narrow, first);
+    return conv(conv(y, keep, same_size) + skip, finish);
+  };
+}
+
+TEST_CASE("steps write over their inputs, where that lowers the peak", "[passes]") {
+  const forcing small_functions_too(cpu(), 2);
+  const int64_t channels = GENERATE(18, 32);
+  for (const conv_options& first : {same_size, conv_options{.stride = 2, .padding = 1},
+                                    conv_options{.padding = 3, .dilation = 3}}) {
+    const effect found =
+        effect_of("overwrite inputs", residual_block(channels, first), noise({1, 8, 67, 12}, 1));
+    CHECK(found.with.temporary_bytes < found.without.temporary_bytes * 3 / 4);
+  }
+}
+
+TEST_CASE("a large decoder's block needs little more than its input and its result", "[passes]") {
+  const forcing natural(cpu(), natural_variant);
+  const int64_t result_bytes = int64_t{64} * 1024 * 1024 * 4;
+  const explanation plan =
+      compiled_function(residual_block(64, same_size)).explain(empty<float>({1, 8, 1024, 1024}));
+  CHECK(plan.temporary_bytes < result_bytes * 13 / 4);
 }
 
 }  // namespace

@@ -13,11 +13,12 @@ namespace {
 
 using reference::array;
 
-constexpr std::array pass_names{
-    "round early",    "drop copies",      "share equal work", "fold padding",
-    "fold scale",     "fold enlargement", "merge products",   "fold constants",
-    "choose layouts", "fold shuffle",     "hoist maps",       "place",
-    "fuse",           "store together",   "schedule",         "plan memory"};
+constexpr std::array pass_names{"round early",    "drop copies",     "share equal work",
+                                "fold padding",   "fold scale",      "fold enlargement",
+                                "merge products", "fold constants",  "choose layouts",
+                                "fold shuffle",   "hoist maps",      "place",
+                                "fuse",           "store together",  "schedule",
+                                "plan memory",    "overwrite inputs"};
 
 // Every value has four axes, and holds small integers, so that each step is exact in half too.
 template <class T>

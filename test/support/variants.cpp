@@ -25,7 +25,7 @@ void force_variant(const weft::device& dev, int variant) {
          sort_by_merging, filter_axes_apart},
         variant / 2 % 2);
   force({bypass_caches, across_small_planes, small_products, depthwise_by_lines}, variant / 3 % 2);
-  force({attention_by_rows}, variant / 2 % 2);
+  force({attention_by_rows, overwrite_inputs}, variant / 2 % 2);
   force({split_keys}, variant % 3 == 1 ? 1 : 0);
   force({look_back, scatter_by_lines, local_bins}, variant / 2 % 2);
   force({pointwise, depthwise_3x3}, variant % 4 != 1 ? 1 : 0);

@@ -41,7 +41,11 @@ WEFT_COLD inline void simplify(graph& g, const pass_runner& passes) {
   passes.rewrite("share equal work", share_equal, g);
 }
 
-WEFT_COLD inline executable build_executable(graph& g, const pass_runner& passes) {
+using step_pass = index_t (*)(const backend& on, lowered_graph& plan);
+
+// Only a file that compiles a function has to build `overwrite_inputs`.
+WEFT_COLD inline executable build_executable(graph& g, const pass_runner& passes,
+                                             step_pass overwrite_inputs = nullptr) {
   passes.rewrite("hoist maps", hoist_maps, g);
   passes.note("place", placer(g, passes.runs("place")).run());
   tidy(g);
@@ -53,6 +57,9 @@ WEFT_COLD inline executable build_executable(graph& g, const pass_runner& passes
   if (passes.runs("schedule")) passes.note("schedule", scheduler(g, users, parts).run());
 
   lowered_graph plan = lowering(g, users, parts).run();
+  if (overwrite_inputs != nullptr && passes.runs("overwrite inputs")) {
+    passes.note("overwrite inputs", overwrite_inputs(*g.home, plan));
+  }
   const index_t temporaries = plan.temporary_bytes.size();
   // Kernels index a larger buffer with 64 bits, which is slower on a GPU.
   const index_t arena_limit = g.home->about.is_host

@@ -12,6 +12,7 @@ class executable {
   WEFT_COLD executable(const graph& g, lowered_graph plan)
       : steps_(std::move(plan.steps)),
         arena_bytes_(std::move(plan.temporary_bytes)),
+        primitives_(std::move(plan.primitives)),
         launches_(steps_.size()) {
     for (const value& each : g.values) {
       if (each.is_heavy()) primitives_.push_back(each.op);

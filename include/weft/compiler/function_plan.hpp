@@ -10,6 +10,7 @@
 #include <weft/compiler/passes/fold_scale.hpp>
 #include <weft/compiler/passes/fold_shuffle.hpp>
 #include <weft/compiler/passes/merge_products.hpp>
+#include <weft/compiler/passes/overwrite_inputs.hpp>
 #include <weft/compiler/passes/split_reductions.hpp>
 #include <weft/graph/capture.hpp>
 
@@ -82,7 +83,7 @@ class function_plan {
   static executable build(graph& g, const pass_runner& passes) {
     optimize(g, passes);
     drop_unused_inputs(g);
-    return build_executable(g, passes);
+    return build_executable(g, passes, overwrite_inputs);
   }
 
   list<node_ref> unallocated_results() const {

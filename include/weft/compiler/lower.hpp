@@ -10,6 +10,7 @@ struct lowered_graph {
   list<fusion> steps;
   index_t first_temporary = 0;
   list<index_t> temporary_bytes;
+  list<ref<const primitive>> primitives;  // that steps have, and the graph does not
 };
 
 class lowering {

@@ -103,7 +103,10 @@ class standardization_kernel {
   std::optional<dtype> find_direct_type() const {
     const int column_axis = along_ ? last_ : tiles_.axis;
     const dtype type = epilogue_.operands[0].type;
-    if (!suits_affine_output(epilogue_, column_axis)) return {};
+    // The last vectors of a row overlap, so what is done in place would be done twice.
+    const operand& result = epilogue_.operands[0];
+    const bool is_in_place = main_.memory == result.memory && main_.offset == result.offset;
+    if (is_in_place || !suits_affine_output(epilogue_, column_axis)) return {};
     if (type == dtype_of<W>) return type;
     const bool has_gaps = folds_rows_ && main_.strides[-2] != shape_[-1];
     const bool lies_ready = input_.is_plain(column_axis) && main_.type == type && !has_gaps;

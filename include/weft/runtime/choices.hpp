@@ -28,6 +28,7 @@ enum class choice : std::uint8_t {
   small_products,
   depthwise_by_lines,
   attention_by_rows,
+  overwrite_inputs,  // when a function is planned
   // On both
   split_keys,  // of attention
   depthwise,

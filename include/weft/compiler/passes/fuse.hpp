@@ -11,10 +11,14 @@ class fuser {
   // Without `may_fuse`, every value has a group of its own.
   WEFT_COLD fuser(const graph& g, const readers& users, bool may_fuse)
       : g_(g), users_(users), may_fuse_(may_fuse), source_(g.size()) {
+    // Where branches join, the longest goes on. A shortcut can then run early, and free its input.
+    list<index_t> depth(g.size());
     for (value_id id = 0; id < g.size(); ++id) {
-      source_[id] = g[id].is_heavy() ? id : none;
+      value_id& source = source_[id] = g[id].is_heavy() ? id : none;
       for (const use& input : g[id].inputs) {
-        if (users.next_map(input.of) == id) source_[id] = std::max(source_[id], source_[input.of]);
+        depth[id] = std::max(depth[id], depth[input.of] + 1);
+        const value_id other = users.next_map(input.of) == id ? source_[input.of] : none;
+        if (other != none && (source == none || depth[other] >= depth[source])) source = other;
       }
     }
   }

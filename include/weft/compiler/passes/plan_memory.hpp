@@ -34,6 +34,7 @@ class memory_planner {
   WEFT_COLD void run() && {
     list<std::array<index_t, 2>> by_size;
     for (index_t number = 0; number < blocks_.size(); ++number) {
+      if (blocks_[number].bytes == none) continue;  // no step uses it
       by_size.push_back({blocks_[number].is_apart ? 1 : -blocks_[number].bytes, number});
     }
     sort_pairs(by_size);

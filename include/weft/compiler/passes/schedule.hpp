@@ -32,7 +32,10 @@ class scheduler {
         [&](index_t number, index_t i) {
           return i < tasks_[number].inputs.size() ? tasks_[number].inputs[i] : none;
         },
-        [&](index_t number) { run_and_free(number); });
+        [&](index_t number) {
+          run_and_free(smaller_sibling(number));
+          run_and_free(number);
+        });
     index_t moved = 0;
     list<group> ordered;
     for (const index_t number : order_) {
@@ -88,6 +91,20 @@ class scheduler {
       if (input.readers_done + 1 == input.readers.size()) freed += input.bytes;
     }
     return freed >= each.bytes;
+  }
+
+  // The only other reader of an input, if it would follow at once and is smaller. Ahead of it, it
+  // needs no more memory, and the larger result can then take the input's place. Else itself.
+  WEFT_COLD index_t smaller_sibling(index_t number) const {
+    const task& each = tasks_[number];
+    for (const index_t source : each.inputs) {
+      const task& input = tasks_[source];
+      if (input.readers.size() != 2 || input.bytes < each.bytes) continue;
+      const index_t other = input.readers[input.readers[0] == number ? 1 : 0];
+      const task& sibling = tasks_[other];
+      if (sibling.inputs_done == sibling.inputs.size() && sibling.bytes < each.bytes) return other;
+    }
+    return number;
   }
 
   WEFT_COLD void run_and_free(index_t first) {

@@ -63,7 +63,10 @@ class winograd_convolution {
         x_step_(geometry.windows[0].axes[2].tap_input_step),
         epilogue_(work.epilogue, scratch_) {
     if (padded_outputs_ != geometry.outputs_per_group) epilogue_.allow_padding();
-    weights_ = packed_weights(work.direct[1], geometry, [&] { return transform_weights(); });
+    // Beside a large plane the transform takes no time, and is not worth its memory.
+    const bool is_large = geometry.images * geometry.windows[0].positions() >= 1 << 14;
+    const auto transform = [&] { return transform_weights(); };
+    weights_ = is_large ? transform() : packed_weights(work.direct[1], geometry, transform);
   }
 
   void run() {
