@@ -21,7 +21,6 @@ inline std::size_t first_spatial_axis(const fusion& work) {
 
 // None, unless it is a convolution whose rows follow each other in its input and in its result.
 WEFT_COLD inline list<band> bands_of(const fusion& work) {
-  constexpr index_t count = 8;
   if (work.kind() != node_kind::convolution) return {};
   const auto& layer = work.op->as<convolution>();
   const direct_operand& input = work.direct[0];
@@ -30,11 +29,12 @@ WEFT_COLD inline list<band> bands_of(const fusion& work) {
     return of.strides[2] * extents[2] == product(extents) &&
            packing_of({extents, of.strides}) == packing::dense && std::ranges::min(of.strides) >= 0;
   };
-  if (layer.transposed || rank_of(shape) != rank_of(input.shape) || shape[2] < count ||
+  if (layer.transposed || rank_of(shape) != rank_of(input.shape) || shape[2] < 8 ||
       !has_rows_apart(input, input.shape) || !has_rows_apart(work.destination(), shape)) {
     return {};
   }
   const convolution_axis whole = layer.axes[first_spatial_axis(work)];
+  const index_t count = std::clamp<index_t>(whole.output / 32, 8, 32);
   list<band> bands;
   for (index_t i = 0; i < count; ++i) {
     convolution_axis part = whole;
