@@ -2,7 +2,9 @@
 // prints the spread of their times, and what they allocate. Between the calls, plain threads do
 // a fixed sum that takes as long, whose spread is the machine's own.
 #include <algorithm>
+#include <array>
 #include <cstdio>
+#include <numeric>
 #include <thread>
 #include <vector>
 
@@ -16,8 +18,13 @@ using bench::seconds_for;
 
 void count_on_all_cores(std::int64_t steps) {
   const auto count = [steps] {
-    volatile double total = 0;
-    for (std::int64_t step = 0; step < steps; ++step) total = total + 1;
+    // Many sums at once keep the arithmetic units busy, which a neighbour on the core shares.
+    std::array<float, 96> totals{};
+    std::iota(totals.begin(), totals.end(), 0.0F);
+    for (std::int64_t step = 0; step < steps; ++step) {
+      for (float& total : totals) total = total * 0.5F + 1;
+    }
+    [[maybe_unused]] volatile float kept = std::reduce(totals.begin(), totals.end());
   };
   std::vector<std::jthread> others;
   for (int i = 1; i < weft::num_threads(); ++i) others.emplace_back(count);

@@ -6,6 +6,7 @@ arguments are the implementation's name, the least time to spend on a problem, a
 
 import json
 import math
+import os
 import statistics
 import sys
 import time
@@ -15,6 +16,7 @@ from typing import Any
 
 Record = dict[str, Any]
 FEWEST_ROUNDS = 3
+WARM_UP = 0.1 if os.environ.get("WEFT_DEVICE", "cpu") == "cpu" else 0.003
 
 
 @dataclass
@@ -46,6 +48,9 @@ def measure(problem: Record, job: Job, least_time: float) -> float:
     for index, value, right in zip(problem["indices"], got, problem["values"], strict=True):
         if not abs(value - right) <= problem["allowed_error"]:
             raise RuntimeError(f"wrong value at {index}: {value} for {right}")
+    warm = time.perf_counter() + WARM_UP
+    while time.perf_counter() < warm:
+        job.run()
     rounds: list[float] = []
     while len(rounds) < FEWEST_ROUNDS or sum(rounds) < least_time:
         start = time.perf_counter()
