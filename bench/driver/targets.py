@@ -63,12 +63,18 @@ def bare_enqueues(problem: str, allowance: float = 0) -> list[Peer]:
     return [Peer(label, "bare", lambda _: problem, lambda seconds, *_: seconds + allowance)]
 
 
-def network_rows(title: str, pattern: str, torch: list[Peer]) -> list[Row]:
+def network_rows(
+    title: str, pattern: str, torch: list[Peer], target: float | None = None
+) -> list[Row]:
     ways = {"plain_nchw": "NCHW", "plain_nhwc": "channels-last", "compiled": "compiled"}
     against, plain = "PyTorch" if torch else "", named("plain_nchw", "plain_nhwc")
+
+    def goal(way: str) -> float | None:
+        return target if way == "compiled" else None
+
     return [
         *(
-            Row("networks", f"{title}, {name}", pattern, against, torch, subject=way)
+            Row("networks", f"{title}, {name}", pattern, against, torch, goal(way), subject=way)
             for way, name in ways.items()
         ),
         Row(
@@ -222,12 +228,12 @@ GPU = [
         bare_enqueues(ASSIGNMENT)),
     Row("overheads", "Host time of an evaluation", "overheads", "a bare enqueue + 2 µs",
         bare_enqueues(ASSIGNMENT, 2e-6), floor=1.0, published=False),
-    *network_rows("Networks, float", "networks/f32/large", TORCH_AT_BEST),
+    *network_rows("Networks, float", "networks/f32/large", TORCH_AT_BEST, 1.8),
     *network_rows("Networks, half", "networks/f16/large", TORCH_AT_BEST),
     Row("networks", "Networks, compiled", "networks/.*/large", "PyTorch, eager",
         named("torch_eager"), subject="compiled"),
-    Row(ON_REQUEST, "Networks, half, compiled", "networks/f16/large", "torch.compile",
-        named("torch_compile"), subject="compiled"),
+    Row(ON_REQUEST, "Networks, half, compiled", "networks/f16/large", "torch.compile or PyTorch",
+        named("torch_compile") + TORCH_AT_BEST, 1.2, 0.85, "compiled"),
     Row("replay", "Host time of a replay of 100 launches", REPLAY, "the bare enqueues",
         bare_enqueues(REPLAY)),
     Row("replay", "Host time of a replay of 100 launches", REPLAY, "bare + 1 µs a launch",
@@ -241,5 +247,8 @@ GPU = [
         named("bare_pinned"), 0.95, subject="pinned"),
     *(Row("portable", f"{row.title}, portable", row.pattern, row.against, row.peers,
           subject="portable") for row in MATRIX_WORK),
+    Row("portable", "All of those in half, portable", "(products|large|deconvolutions|upconv7)/f16",
+        "the same in float", [Peer("float", "portable", lambda name: name.replace("f16", "f32"))],
+        floor=1.0, subject="portable"),
 ]
 # fmt: on
