@@ -306,6 +306,7 @@ TEST_CASE("kernels fuse a product and a sum only on a device that can") {
 TEST_CASE("a GPU gets the largest tiles only if it is known to have the registers") {
   const cl_uint vendor = GENERATE(0x1002U, 0x8086U, 0x13B5U);
   mock_driver driver;
+  driver.platform_name = "Another";
   driver.claims.claim(CL_DEVICE_TYPE, cl_device_type{CL_DEVICE_TYPE_GPU})
       .claim(CL_DEVICE_VENDOR_ID, vendor);
   const auto a = empty<float>({2048, 2048}, new_device());

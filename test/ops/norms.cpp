@@ -167,6 +167,7 @@ TEST_CASE("norms take several axes, none, and empty tensors", "[norms]") {
 
 TEST_CASE("a norm is one pass with the work before and after it", "[norms]") {
   ON_EACH_DEVICE(dev);
+  const forcing natural(dev, natural_variant);
   const auto x = scattered({4, 16, 6, 16}, 0, dev), y = noise(x.shape(), 3, dev);
   const auto scale = noise(16, 1, dev);
   CHECK(explain(relu(layer_norm(x + y, scale, scale))).passes == 1);
@@ -178,6 +179,7 @@ TEST_CASE("a norm is one pass with the work before and after it", "[norms]") {
 
 TEST_CASE("a group norm lets the convolutions around it put the channels last", "[norms]") {
   ON_EACH_DEVICE(dev);
+  const forcing natural(dev, natural_variant);
   const auto w = noise({16, 16, 3, 3}, 1, dev), scale = noise(16, 2, dev);
   const auto body = [&](const tensor<float>& x) {
     const tensor y = conv(x, w);

@@ -52,7 +52,7 @@ TEST_CASE("slices of frozen weights keep a few times their size", "[cache][field
   const auto use = [&](int first) {
     const auto part = w.slice(0, first, first + 512);
     return eval(matmul(x, part)).to(cpu())(0, 0) +
-           eval(conv(x.reshape({16, 512, 1, 1}), part.reshape({512, 512, 1, 1})))
+           eval(conv(x.reshape({16, 256, 1, 2}), part.reshape({512, 256, 1, 2})))
                .to(cpu())(0, 0, 0, 0);
   };
   for (int first = 0; first < 20; ++first) REQUIRE(use(first) == 1024);
@@ -65,6 +65,7 @@ TEST_CASE("slices of frozen weights keep a few times their size", "[cache][field
 }
 
 TEST_CASE("packed forms that were pushed out are not kept as idle buffers", "[cache][field]") {
+  const thread_count pool(2);  // each has scratch memory
   const auto w = freeze(ones<float>({512, 1024}));
   const auto x = ones<float>({16, 512});
   cpu().trim();

@@ -44,6 +44,7 @@ TEST_CASE("no table is as long as a signal", "[memory][field][long]") {
 }
 
 TEST_CASE("resizes of ever new lengths keep a bounded amount", "[memory][field][long]") {
+  const thread_count pool(2);
   const auto x = ones<float>({1'440'000});
   const auto y = empty<float>({480'000});
   cpu().trim();
