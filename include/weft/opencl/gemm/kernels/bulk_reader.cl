@@ -69,9 +69,10 @@ INLINE void OWN(fetch)(PARAMS, OWN(reader)* reader, const job* work, offset_t fi
 
 INLINE void OWN(await)(OWN(reader)* reader) {
   asm volatile("{ .reg .pred is_full; again: "
-               "mbarrier.try_wait.parity.shared::cta.b64 is_full, [%0], %1; @!is_full bra again; }" ::"r"(
-                   reader->mbarriers + 8 * reader->used),
-               "r"(reader->laps & 1)
+               "mbarrier.try_wait.parity.shared::cta.b64 is_full, [%0], %1; "
+               "@!is_full bra again; }"
+               :
+               : "r"(reader->mbarriers + 8 * reader->used), "r"(reader->laps & 1)
                : "memory");
   reader->used = NEXT_STAGE(reader->used);
   reader->laps += reader->used == 0;
