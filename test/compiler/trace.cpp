@@ -14,7 +14,7 @@ TEST_CASE("trace_file", "[.]") {
   REQUIRE(path != nullptr);
   ON_EACH_DEVICE(dev);
   const auto x = noise({1, 8, 6, 6}, 1, dev);
-  eval(conv(conv(x, noise({8, 1, 3, 3}, 2, dev), {.groups = 8}), noise({8, 8, 1, 1}, 3, dev)));
+  eval(conv(conv(x, noise({8, 1, 3, 3}, 2, dev), {.groups = 8}), noise({8, 8, 3, 3}, 3, dev)));
 
   const nlohmann::json events = nlohmann::json::parse(std::ifstream(path));
   REQUIRE(events.size() >= 2);
