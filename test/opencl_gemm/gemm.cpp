@@ -226,8 +226,8 @@ TEST_CASE("on NVIDIA's cards the parts of small tiles need no second launch", "[
 TEST_CASE("bulk copies serve any order, batch and place, and edges", "[tensor_cores]") {
   const device dev = weft::opencl();
   const bool has_maps = inner_device().limits.has_tensor_maps && cl::level_cap() == 2;
-  const int variant = GENERATE_COPY(
-      filter([=](int each) { return has_maps ? each % 4 != 2 : each == 0; }, range(0, 8)));
+  const int variant = GENERATE(0, 1, 3, 4, 5, 7);  // those with bulk copies
+  if (!has_maps && variant > 0) return;
   CAPTURE(variant);
   const forcing forced(dev, variant);
   // The result is so narrow that some boxes are wholly outside.

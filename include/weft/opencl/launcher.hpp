@@ -64,7 +64,8 @@ class launcher {
     if (is_describing()) return nullptr;
     const auto zeros = dev.findings.get<table_buffer>(cache_key().add_text("counters"), [&] {
       const std::array<std::int32_t, counter_count> values{};
-      return make_ref<table_buffer>(dev, values.data(), sizeof values, CL_MEM_READ_WRITE);
+      return make_ref<table_buffer>(dev, values.data(), index_t{sizeof values},
+                                    cl_mem_flags{CL_MEM_READ_WRITE});
     });
     note_constant(zeros->buffer, zeros);
     return zeros->buffer;

@@ -79,7 +79,8 @@ inline cl_mem buffer_of(const launcher& on, const tensor_maps& maps) {
   }
   const auto kept = on.dev.findings.get<table_buffer>(std::move(key), [&] {
     const std::array<char, 2 * tensor_map_bytes> zeros{};
-    auto made = make_ref<table_buffer>(on.dev, zeros.data(), sizeof zeros, CL_MEM_READ_WRITE);
+    auto made = make_ref<table_buffer>(on.dev, zeros.data(), std::ssize(zeros),
+                                       cl_mem_flags{CL_MEM_READ_WRITE});
     launcher unlogged(on.dev, launcher::purpose::run);
     for (index_t position = 0; const std::optional<tensor_map>& each : maps) {
       if (each) write_tensor_map(unlogged, *each, made->buffer, position);
