@@ -18,6 +18,7 @@ PART_OF_GROUP = {
     targets.ON_REQUEST: "networks",
     "replay": "fixed costs",
     "planning": "fixed costs",
+    "transfers": "transfers",
     **dict.fromkeys(("convolutions", "random"), "convolutions"),
     **dict.fromkeys(("norms", "attention", "gathers", "scans"), "layers"),
     **dict.fromkeys(("pictures", "short_axes", "files"), "layers"),
@@ -167,7 +168,8 @@ def parts_of_page(results: Results) -> dict[str, str]:
     parts = {}
     for part, outcomes in shown.items():
         if part == "networks":
-            figures = network_tables(results)
+            means = [each for each in outcomes if each.row.subject == "compiled" and has_peer(each)]
+            figures = [ratio_table(means), *network_tables(results)]
         elif part == "figures":
             figures = operation_figures(outcomes, results)
         else:

@@ -1,6 +1,9 @@
 // Devices that a test has to itself, and a little work for them.
 #pragma once
 
+#include <cstdlib>
+#include <optional>
+
 #include <opencl/mock_driver.hpp>
 #include <support/arrays.hpp>
 #include <weft/opencl/api.hpp>
@@ -9,6 +12,20 @@
 namespace weft_test {
 
 namespace compute = boost::compute;
+
+// Sets an environment variable for as long as it lives.
+class scoped_variable {
+ public:
+  scoped_variable(const char* name, const std::string& value) : name_(name) {
+    if (const char* old = std::getenv(name)) old_ = old;
+    setenv(name, value.c_str(), 1);
+  }
+  ~scoped_variable() { old_ ? setenv(name_, old_->c_str(), 1) : unsetenv(name_); }
+
+ private:
+  const char* name_;
+  std::optional<std::string> old_;
+};
 
 inline compute::command_queue new_queue(cl_command_queue_properties properties = 0) {
   const compute::command_queue known(opencl_queue(opencl()));

@@ -20,20 +20,6 @@ void overwrite(const fs::path& file, const std::string& bytes) {
   std::ofstream(file, std::ios::binary) << bytes;
 }
 
-// Sets an environment variable for as long as it lives.
-class scoped_variable {
- public:
-  scoped_variable(const char* name, const std::string& value) : name_(name) {
-    if (const char* old = std::getenv(name)) old_ = old;
-    setenv(name, value.c_str(), 1);
-  }
-  ~scoped_variable() { old_ ? setenv(name_, old_->c_str(), 1) : unsetenv(name_); }
-
- private:
-  const char* name_;
-  std::optional<std::string> old_;
-};
-
 TEST_CASE("a disk cache gives back only a whole entry of the very key") {
   const scratch_folder scratch;
   const detail::disk_cache cache(scratch / "kept", 1 << 20);
@@ -159,6 +145,7 @@ TEST_CASE("programs are kept in the user's cache folder, but for PoCL's") {
 }
 
 TEST_CASE("a compiled function's programs are built ahead on a GPU, each once") {
+  const scoped_variable uncached("WEFT_CACHE", "off");
   mock_driver driver;
   driver.claims.claim(CL_DEVICE_TYPE, cl_device_type{CL_DEVICE_TYPE_GPU});
   const device dev = new_device();

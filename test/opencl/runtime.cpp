@@ -235,6 +235,7 @@ TEST_CASE("a failed allocation empties the pool for one more try, and leaks noth
 }
 
 TEST_CASE("a failed build reports the log, and is tried again later") {
+  const scoped_variable uncached("WEFT_CACHE", "off");
   mock_driver driver;
   {
     const device dev = new_device();
