@@ -50,6 +50,27 @@ TEST_CASE("a depthwise 3x3 layer takes any width, stride and padding", "[conv][m
   }
 }
 
+TEST_CASE("narrow groups take any kernel and layout, and keep to themselves", "[conv][mobile]") {
+  for (const int64_t width : {1, 2, 4, 8}) {
+    for (const int64_t groups : {3, 37}) {
+      for (const int64_t kernel : {1, 3, 4, 7}) {
+        CAPTURE(width, groups, kernel);
+        const int64_t stride = kernel == 4 ? 2 : 1, padding = kernel / 2;
+        const ints shape{2, width * groups, 3, 13};
+        reference::array x = array_of(noise(shape, 1));
+        x.values[50] = inf;
+        const auto w = noise({width * groups, width, kernel, kernel}, 2);
+        const reference::array expected =
+            reference::conv(x, array_of(w), square_window(stride, padding, padding, groups));
+        const conv_options options{.stride = stride, .padding = padding, .groups = groups};
+        const tensor<float> planar = make(shape, x.values);
+        CHECK(matches(conv(planar, w, options), expected));
+        CHECK(matches(conv(stored_in(channels_last, planar), freeze(w), options), expected));
+      }
+    }
+  }
+}
+
 TEST_CASE("a depthwise layer's padding does not meet an infinite weight", "[conv][mobile]") {
   const tensor<float> x = pixels_of({1, 32, 1, 9}, 1);
   reference::array filters = array_of(noise({32, 1, 3, 3}, 2));

@@ -132,12 +132,13 @@ layer draw_layer(trial& t, bool transposed) {
   const index batch = t.draw.one_in(40) ? 0 : t.draw.pick({1, 1, 1, 2, 3});
   index budget = work_budget(t) / 2 / reference::count(taps) / std::max<index>(batch, 1);
   layer drawn;
-  const bool is_depthwise = t.draw.one_in(6);
-  const index groups = is_depthwise ? t.shape(1, t.sized(20, 70, 270), budget, false)[0]
-                                    : t.draw.pick({1, 1, 1, 1, 2, 3});
+  const bool has_many_groups = t.draw.one_in(5);
+  const index groups = has_many_groups ? t.shape(1, t.sized(20, 70, 270), budget, false)[0]
+                                       : t.draw.pick({1, 1, 1, 1, 2, 3});
   budget /= groups;
-  const dims channels = is_depthwise ? dims{1, t.draw.pick({1, 1, 1, 2})}
-                                     : t.shape(2, t.sized(20, 70, 300), budget / 16, false);
+  const index width = t.draw.pick({1, 1, 1, 2, 4, 8});
+  const dims channels = has_many_groups ? dims{width, width * t.draw.pick({1, 1, 1, 2})}
+                                        : t.shape(2, t.sized(20, 70, 300), budget / 16, false);
   // Also keeps the output, which strides enlarge, to a size that is quick to compare.
   const index pixels = std::min(budget / reference::count(channels),
                                 t.sized(300, 6'000, 100'000) / (groups * channels[1]) + 16);

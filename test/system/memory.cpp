@@ -50,6 +50,15 @@ TEST_CASE("the pool does not hoard buffers of ever new sizes", "[memory]") {
   CHECK(heap::live_bytes - before < 1 << 20);
 }
 
+TEST_CASE("small idle buffers make way for a huge one", "[memory]") {
+  cpu().trim();
+  const int64_t before = heap::live_bytes;
+  static_cast<void>(empty<uint8_t>({30 << 20}));
+  static_cast<void>(empty<uint8_t>({(256 << 20) + 4}));
+  CHECK(heap::live_bytes - before < 260 << 20);  // with its alignment
+  cpu().trim();
+}
+
 TEST_CASE("the pool is emptied for one more try before out_of_memory", "[memory]") {
   cpu().trim();
   heap::limit = heap::live_bytes + (40 << 20);

@@ -68,7 +68,7 @@ bool convolve_by_windows(const fusion& work, convolution_geometry& geometry) {
       return true;
     }
   }
-  if (geometry.is_depthwise() && choose(choice::depthwise, true)) {
+  if (depthwise::suits(geometry) && choose(choice::depthwise, true)) {
     if (!may_stage && !depthwise::reads_in_place(work.direct[0], geometry)) return false;
     work.note_kernel("depthwise");
     depthwise(work, geometry).run();

@@ -28,6 +28,22 @@ struct exchanged {
   static constexpr int source(int lane, int /*count*/) { return lane ^ Distance; }
 };
 
+// The same for a distance that is known only at run time.
+template <class W>
+inline constexpr bool can_exchange = WEFT_VECTOR_BITS >= 256 && std::is_same_v<W, float>;
+
+#if WEFT_VECTOR_BITS == 512
+WEFT_INLINE batch<float> exchange(const batch<float>& values, int distance) {
+  const __m512i own = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+  return _mm512_permutexvar_ps(_mm512_xor_si512(own, _mm512_set1_epi32(distance)), values);
+}
+#elif WEFT_VECTOR_BITS == 256
+WEFT_INLINE batch<float> exchange(const batch<float>& values, int distance) {
+  const __m256i own = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+  return _mm256_permutevar8x32_ps(values, _mm256_xor_si256(own, _mm256_set1_epi32(distance)));
+}
+#endif
+
 // Alternates the low or high halves of each run of `Run` lanes.
 template <int Run, int Half>
 struct zipped {

@@ -31,6 +31,8 @@ class buffer_pool {
     if (bytes > largest_buffer_) return nullptr;
     const index_t capacity = capacity_for(bytes);
     if (void* idle = take_idle(bytes, capacity)) return idle;
+    // A huge buffer sets the peak, and beside its fresh pages those of small ones cost nothing.
+    if (capacity >= huge_buffer && capacity > 4 * idle_bytes()) shrink_to(0);
     void* created = source_.create_buffer(capacity);
     if (created == nullptr) {
       trim();
@@ -92,6 +94,7 @@ class buffer_pool {
 
  private:
   static constexpr index_t least_allowance = index_t{64} << 20;
+  static constexpr index_t huge_buffer = index_t{256} << 20;
   static constexpr index_t most_buffers = 4096;
 
   struct idle_buffer {
@@ -105,10 +108,12 @@ class buffer_pool {
   }
 
   // Eight sizes to each doubling, so nearby sizes share buffers and at most an eighth is wasted.
+  // Large ones have a little room over, since packed weights are a round size and a flag.
   index_t capacity_for(index_t bytes) const {
-    const auto step = static_cast<index_t>(std::bit_floor(to_size(bytes)) / 8);
-    const index_t rounded = round_up(std::max<index_t>(bytes, 1), std::max<index_t>(step, 256));
-    return std::min(rounded, largest_buffer_);
+    const index_t spare = bytes > 3 << 20 ? 256 : 0;
+    const index_t least = std::max<index_t>(bytes - spare, 1);
+    const auto step = static_cast<index_t>(std::bit_floor(to_size(least)) / 8);
+    return std::min(round_up(least, std::max<index_t>(step, 256)) + spare, largest_buffer_);
   }
 
   void count_use(index_t bytes) {

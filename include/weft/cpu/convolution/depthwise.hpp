@@ -1,6 +1,9 @@
 // Layers in which each channel meets only its own weights. There is nothing to share between
 // outputs, so each is summed straight from the input, with vectors along the channels.
+// Groups that are narrower than a vector go the same way, with the lanes exchanged within each.
 #pragma once
+
+#include <bit>
 
 #include <weft/cpu/convolution/depthwise_job.hpp>
 #include <weft/cpu/convolution/staging.hpp>
@@ -12,8 +15,15 @@ inline namespace WEFT_ISA {
 template <class W>
 class depthwise_convolution {
  public:
+  static bool suits(const convolution_geometry& geometry) {
+    const index_t width = geometry.inputs_per_group;
+    return geometry.is_depthwise() ||
+           (can_exchange<W> && geometry.outputs_per_group == width && width < lanes<W> &&
+            std::has_single_bit(to_size(width)) && geometry.groups * width >= lanes<W>);
+  }
+
   static bool reads_in_place(const operand& input, const convolution_geometry& geometry) {
-    return has_channels_last<W>(input) && geometry.groups >= lanes<W>;
+    return has_channels_last<W>(input) && geometry.groups * geometry.inputs_per_group >= lanes<W>;
   }
 
   depthwise_convolution(const fusion& work, const convolution_geometry& geometry)
@@ -21,7 +31,9 @@ class depthwise_convolution {
         transposed_(geometry.transposed),
         input_(work.direct[0]),
         reads_in_place_(reads_in_place(input_, geometry)),
-        weight_pitch_(geometry.groups + lanes<W>),
+        group_width_(geometry.inputs_per_group),
+        channels_(geometry.groups * group_width_),
+        weight_pitch_(round_up(channels_ + lanes<W>, lanes<W>)),
         epilogue_(work.epilogue, mover_of<W>, scratch_) {
     weights_ = packed_weights(work.direct[1], geometry, [&] { return pack(work.direct[1]); });
   }
@@ -61,9 +73,9 @@ class depthwise_convolution {
     const std::array outputs{section[0].count, section[1].count, section[2].count,
                              section[3].count};
     const double time =
-        static_cast<double>(outputs[0] * outputs[1] * outputs[2] * outputs[3] * geometry_.groups) *
-        0.3;
-    const auto channels = division::limited(geometry_.groups, 1, reads_in_place_ ? 256 : 64);
+        static_cast<double>(outputs[0] * outputs[1] * outputs[2] * outputs[3] * channels_) *
+        (0.2 + 0.1 * static_cast<double>(group_width_));
+    const auto channels = division::limited(channels_, group_width_, reads_in_place_ ? 256 : 64);
     pitch_ = std::max(channels.largest(), lanes<W>);
     const index_t step = transposed_ ? 1 : axes[1].stride * axes[2].stride;
     const auto tiles =
@@ -141,23 +153,30 @@ class depthwise_convolution {
     return end > 0 ? interval{first, end - first} : interval{0, 0};
   }
 
-  // As [z, y, x, channel].
+  // As [z, y, x, distance between the input's lane and the output's, output channel].
   ref<storage> pack(const operand& weights) const {
     const ints kernel{geometry_.axes[0].kernel, geometry_.axes[1].kernel, geometry_.axes[2].kernel};
-    ref<storage> packed =
-        allocate_storage(weights.memory->home(), product(kernel) * weight_pitch_ * bytes_of<W>);
-    std::fill_n(data_of<W>(*packed), product(kernel) * weight_pitch_, W{0});
+    const index_t count = product(kernel) * tap_pitch();
+    ref<storage> packed = allocate_storage(weights.memory->home(), count * bytes_of<W>);
+    std::fill_n(data_of<W>(*packed), count, W{0});
+    const ints& strides = weights.strides;
     for (index_t row = 0; row < kernel[0] * kernel[1]; ++row) {
-      const index_t offset = weights.offset + row / kernel[1] * weights.strides[3] +
-                             row % kernel[1] * weights.strides[4];
-      const plane from{data_of<std::byte>(*weights.memory, offset * size_of(weights.type)),
-                       weights.strides[5], weights.strides[0], weights.type};
-      mover_of<W>.move(
-          from, plane::of(data_of<W>(*packed, row * kernel[2] * weight_pitch_), weight_pitch_),
-          kernel[2], geometry_.groups);
+      for (index_t pair = 0; pair < group_width_ * group_width_; ++pair) {
+        const index_t output = pair / group_width_, input = pair % group_width_;
+        const index_t offset = weights.offset + output * strides[1] + input * strides[2] +
+                               row / kernel[1] * strides[3] + row % kernel[1] * strides[4];
+        const plane from{data_of<std::byte>(*weights.memory, offset * size_of(weights.type)),
+                         strides[5], strides[0], weights.type};
+        const W* to = data_of<W>(
+            *packed, row * kernel[2] * tap_pitch() + (output ^ input) * weight_pitch_ + output);
+        mover_of<W>.move(from, plane::of(to, tap_pitch(), group_width_), kernel[2],
+                         geometry_.groups);
+      }
     }
     return packed;
   }
+
+  index_t tap_pitch() const { return group_width_ * weight_pitch_; }
 
   void convolve_tile(const position_tiles::box& tile, interval channels, std::byte* memory) const {
     position_tiles::box read = tile;
@@ -195,11 +214,11 @@ class depthwise_convolution {
         const index_t weight_row =
             (along_z.first_weight + z * taps_[0].weight_step) * geometry_.axes[1].kernel +
             along_y.first_weight + y * taps_[1].weight_step;
-        *next++ = {inputs.row(output[0] - read[0].first,
-                              along_z.first_input + z * taps_[0].input_step - read[1].first,
-                              along_y.first_input + y * taps_[1].input_step - read[2].first),
-                   data_of<W>(*weights_,
-                              weight_row * geometry_.axes[2].kernel * weight_pitch_ + output[1])};
+        *next++ = {
+            inputs.row(output[0] - read[0].first,
+                       along_z.first_input + z * taps_[0].input_step - read[1].first,
+                       along_y.first_input + y * taps_[1].input_step - read[2].first),
+            data_of<W>(*weights_, weight_row * geometry_.axes[2].kernel * tap_pitch() + output[1])};
       }
     }
     return {rows, next};
@@ -226,10 +245,12 @@ class depthwise_convolution {
           for (index_t i = 0; i < run.count; ++i) {
             *next++ = {
                 row.inputs + (run.first_input + i * along.input_step - first_input) * pixel_pitch,
-                row.weights + (run.first_weight + i * along.weight_step) * weight_pitch_};
+                row.weights + (run.first_weight + i * along.weight_step) * tap_pitch()};
           }
         }
         job.taps = {taps, next};
+        job.group_width = static_cast<int>(group_width_);
+        job.weight_pitch = weight_pitch_;
         if (along.input_step * pixel_pitch == job.input_pitch) job.sliding_taps = run.count;
         const index_t pixels = std::min(run.series, ceil_div(outputs.count - x, period));
         x += pixels * period;
@@ -242,6 +263,8 @@ class depthwise_convolution {
   bool transposed_;
   const operand& input_;
   bool reads_in_place_;
+  index_t group_width_;
+  index_t channels_;
   index_t weight_pitch_;
   scratch_plan scratch_;
   evaluator epilogue_;

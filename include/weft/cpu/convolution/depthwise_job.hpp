@@ -3,6 +3,7 @@
 
 #include <weft/cpu/gemm/micro_kernel.hpp>
 #include <weft/cpu/line_writer.hpp>
+#include <weft/cpu/shuffle.hpp>
 
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {
@@ -24,58 +25,63 @@ struct depthwise_job {
   // The taps come in runs this long, in which each reads what the next output's previous one does.
   index_t sliding_taps = 1;
 
+  // In a wider group, channel c also takes channel c ^ d, with the weights d rows further on.
+  int group_width = 1;
+  index_t weight_pitch = 0;
+
   void run(index_t pixels) const {
-    if (pixels < together) return run_by<1, 1>(pixels);
-    if (sliding_taps % 2 == 0) return run_by<together, 2>(pixels);
-    sliding_taps == 3 ? run_by<together, 3>(pixels) : run_by<together, 1>(pixels);
+    if constexpr (can_exchange<W>) {
+      if (group_width > 1) return run_with<true>(pixels);
+    }
+    run_with<false>(pixels);
   }
 
  private:
-  static constexpr index_t together = 4;
+  // Eight sums at a time hide the latency of each.
+  template <bool Mixes>
+  void run_with(index_t pixels) const {
+    pixels < 4 ? run_by<1, 6, Mixes>(pixels) : run_by<4, 2, Mixes>(pixels);
+  }
 
-  template <index_t Pixels, std::size_t Sliding>
+  template <index_t Pixels, index_t Vectors, bool Mixes>
   WEFT_NOINLINE void run_by(index_t pixels) const {
     const depthwise_job job = *this;  // so that no store can alias it
-    for (index_t pixel = 0; pixel < pixels; pixel += Pixels) {
-      job.sum_pixels<Pixels, Sliding>(std::min(pixel, pixels - Pixels));
-    }
-  }
-
-  template <std::size_t Pixels, std::size_t Sliding>
-  WEFT_INLINE void sum_pixels(index_t first) const {
     index_t channel = 0;
-    for (; channel + 2 * lanes<W> <= channels; channel += 2 * lanes<W>) {
-      sum_vectors<Pixels, 2, Sliding>(first, channel);
+    for (; channel + Vectors * lanes<W> <= job.channels; channel += Vectors * lanes<W>) {
+      job.sum_line<Pixels, Vectors, Mixes>(pixels, channel);
     }
-    for (; channel < channels; channel += lanes<W>) {
-      sum_vectors<Pixels, 1, Sliding>(first, std::min(channel, channels - lanes<W>));
+    for (; channel < job.channels; channel += lanes<W>) {
+      job.sum_line<Pixels, 1, Mixes>(pixels, std::min(channel, job.channels - lanes<W>));
     }
   }
 
-  template <std::size_t Pixels, std::size_t Vectors, std::size_t Sliding>
-  WEFT_INLINE void sum_vectors(index_t first, index_t channel) const {
-    std::array<std::array<batch<W>, Vectors>, Pixels> sums;
+  // A few channels' weights and inputs stay in the first-level cache, where all would not.
+  template <index_t Pixels, index_t Vectors, bool Mixes>
+  WEFT_INLINE void sum_line(index_t pixels, index_t channel) const {
+    for (index_t next = 0; next < pixels; next += Pixels) {
+      sum_tile<Pixels, Vectors, Mixes>(std::min(next, pixels - Pixels), channel);
+    }
+  }
+
+  template <std::size_t Pixels, std::size_t Vectors>
+  using tile = std::array<std::array<batch<W>, Vectors>, Pixels>;
+
+  template <std::size_t Pixels, std::size_t Vectors, bool Mixes>
+  WEFT_INLINE void sum_tile(index_t first, index_t channel) const {
+    tile<Pixels, Vectors> sums;
     WEFT_UNROLL
     for (std::size_t i = 0; i < Pixels * Vectors; ++i) {
       sums[i / Vectors][i % Vectors] = batch<W>(W{0});
     }
-    for (const tap* run = taps.data(); run != taps.data() + taps.size(); run += Sliding) {
-      std::array<std::array<batch<W>, Vectors>, Sliding> weights;
-      WEFT_UNROLL
-      for (std::size_t t = 0; t < Sliding; ++t)
-        weights[t] = load_row<Vectors>(run[t].weights + channel);
-      const W* inputs = run->inputs + first * input_pitch + channel;
-      WEFT_UNROLL
-      for (std::size_t input = 0; input + 1 < Pixels + Sliding; ++input, inputs += input_pitch) {
-        WEFT_UNROLL
-        for (std::size_t v = 0; v < Vectors; ++v) {
-          const batch<W> value = load_once(inputs + v * to_size(lanes<W>));
-          WEFT_UNROLL
-          for (std::size_t t = 0; t < Sliding; ++t) {
-            if (t > input || input - t >= Pixels) continue;
-            sums[input - t][v] = multiply_add(weights[t][v], value, sums[input - t][v]);
-          }
-        }
+    const tap* next = taps.data();
+    const tap* const end = next + taps.size();
+    if (Pixels == 1 || sliding_taps == 1) {
+      while (next != end) next = add_taps<1, Mixes>(sums, next, first, channel);
+    } else {
+      while (next != end) {
+        const tap* const run_end = next + sliding_taps;
+        if (sliding_taps % 2 == 1) next = add_taps<3, Mixes>(sums, next, first, channel);
+        while (next != run_end) next = add_taps<2, Mixes>(sums, next, first, channel);
       }
     }
     W* target = outputs + first * output_pitch + channel;
@@ -83,6 +89,34 @@ struct depthwise_job {
     for (std::size_t pixel = 0; pixel < Pixels; ++pixel, target += output_pitch) {
       store_vectors(target, sums[pixel], false);
     }
+  }
+
+  // Of one run, whose inputs are then loaded once. Returns the tap after them.
+  template <std::size_t Count, bool Mixes, std::size_t Pixels, std::size_t Vectors>
+  WEFT_INLINE const tap* add_taps(tile<Pixels, Vectors>& sums, const tap* run, index_t first,
+                                  index_t channel) const {
+    for (int distance = 0; distance < (Mixes ? group_width : 1); ++distance) {
+      tile<Count, Vectors> weights;
+      WEFT_UNROLL
+      for (std::size_t t = 0; t < Count; ++t) {
+        weights[t] = load_row<Vectors>(run[t].weights + distance * weight_pitch + channel);
+      }
+      const W* inputs = run->inputs + first * input_pitch + channel;
+      WEFT_UNROLL
+      for (std::size_t input = 0; input + 1 < Pixels + Count; ++input, inputs += input_pitch) {
+        WEFT_UNROLL
+        for (std::size_t v = 0; v < Vectors; ++v) {
+          batch<W> value = load_once(inputs + v * to_size(lanes<W>));
+          if constexpr (Mixes) value = exchange(value, distance);
+          WEFT_UNROLL
+          for (std::size_t t = 0; t < Count; ++t) {
+            if (t > input || input - t >= Pixels) continue;
+            sums[input - t][v] = multiply_add(weights[t][v], value, sums[input - t][v]);
+          }
+        }
+      }
+    }
+    return run + Count;
   }
 };
 
