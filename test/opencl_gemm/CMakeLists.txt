@@ -1,4 +1,5 @@
-weft_add_test(opencl_gemm SOURCES gemm.cpp LIBRARIES weft::weft weft_test_reference LABELS opencl)
+weft_add_test(opencl_gemm SOURCES choices.cpp gemm.cpp LIBRARIES weft::weft weft_test_reference
+              LABELS opencl)
 
 find_program(WEFT_OCLGRIND oclgrind)
 if(WEFT_OCLGRIND)

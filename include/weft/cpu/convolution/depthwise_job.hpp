@@ -37,7 +37,7 @@ struct depthwise_job {
   }
 
  private:
-  // Eight sums at a time hide the latency of each.
+  // Six or eight sums at a time hide the latency of each.
   template <bool Mixes>
   void run_with(index_t pixels) const {
     pixels < 4 ? run_by<1, 6, Mixes>(pixels) : run_by<4, 2, Mixes>(pixels);
@@ -63,12 +63,9 @@ struct depthwise_job {
     }
   }
 
-  template <std::size_t Pixels, std::size_t Vectors>
-  using tile = std::array<std::array<batch<W>, Vectors>, Pixels>;
-
   template <std::size_t Pixels, std::size_t Vectors, bool Mixes>
   WEFT_INLINE void sum_tile(index_t first, index_t channel) const {
-    tile<Pixels, Vectors> sums;
+    vector_tile<W, Pixels, Vectors> sums;
     WEFT_UNROLL
     for (std::size_t i = 0; i < Pixels * Vectors; ++i) {
       sums[i / Vectors][i % Vectors] = batch<W>(W{0});
@@ -93,10 +90,10 @@ struct depthwise_job {
 
   // Of one run, whose inputs are then loaded once. Returns the tap after them.
   template <std::size_t Count, bool Mixes, std::size_t Pixels, std::size_t Vectors>
-  WEFT_INLINE const tap* add_taps(tile<Pixels, Vectors>& sums, const tap* run, index_t first,
-                                  index_t channel) const {
+  WEFT_INLINE const tap* add_taps(vector_tile<W, Pixels, Vectors>& sums, const tap* run,
+                                  index_t first, index_t channel) const {
     for (int distance = 0; distance < (Mixes ? group_width : 1); ++distance) {
-      tile<Count, Vectors> weights;
+      vector_tile<W, Count, Vectors> weights;
       WEFT_UNROLL
       for (std::size_t t = 0; t < Count; ++t) {
         weights[t] = load_row<Vectors>(run[t].weights + distance * weight_pitch + channel);
