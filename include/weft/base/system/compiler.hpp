@@ -84,6 +84,7 @@
 
 #endif
 
+// For loops of up to 16 turns. An array that a longer one indexes is kept in memory.
 #define WEFT_UNROLL WEFT_UNROLL_BY(16)
 
 namespace weft::detail {

@@ -162,32 +162,39 @@ class pointwise_convolution {
     for (index_t column = columns.first; column < columns.end(); column += tile_columns<W>) {
       const index_t width = panel_width<W>(column, columns.end());
       epilogue.fetch_operands(rows.first, column);
-      if (rows.count == tile_rows && width == tile_columns<W>) {
-        multiply_whole_tile(job, rows.first, column, epilogue);
+      if (rows.count == tile_rows) {
+        static constexpr auto by_width = tall_tiles(std::make_index_sequence<tile_vectors>{});
+        by_width[to_size(width / lanes<W> - 1)](job, rows.first, column, epilogue);
       } else {
-        multiply_edge_tile(job, rows, {column, width}, epilogue);
+        multiply_low_tile(job, rows, {column, width}, epilogue);
       }
       job.b += job.depth * tile_columns<W>;
       job.upcoming = static_cast<const std::byte*>(job.upcoming) + job.depth * job.upcoming_step;
     }
   }
 
-  WEFT_NOINLINE static void multiply_whole_tile(const tile_job<W>& given, index_t row,
-                                                index_t column, const tile_epilogue<W>& epilogue) {
+  template <std::size_t... Index>
+  static constexpr auto tall_tiles(std::index_sequence<Index...> /*widths*/) {
+    return std::array{&multiply_tall_tile<Index + 1>...};
+  }
+
+  template <std::size_t Vectors>
+  static void multiply_tall_tile(const tile_job<W>& given, index_t row, index_t column,
+                                 const tile_epilogue<W>& epilogue) {
     tile_job<W> job = given;
     job.segments = one_segment;
     job.c = epilogue.target(row, column);
     job.c_pitch = epilogue.target_pitch();
     const W* b = job.b;
-    register_tile<W, tile_rows, tile_vectors>::multiply(
+    register_tile<W, tile_rows, Vectors>::multiply(
         job,
         [&]() WEFT_INLINE_LAMBDA {
-          return load_row<tile_vectors>(std::exchange(b, b + tile_columns<W>));
+          return load_row<Vectors>(std::exchange(b, b + index_t{Vectors} * lanes<W>));
         },
         [&](auto& sums) WEFT_INLINE_LAMBDA { epilogue.finish(sums, row, column); });
   }
 
-  static void multiply_edge_tile(tile_job<W> job, interval rows, interval columns,
+  static void multiply_low_tile(tile_job<W> job, interval rows, interval columns,
                                  const tile_epilogue<W>& epilogue) {
     alignas(cache_line) std::array<W, tile_rows * tile_columns<W>> sums;
     job.c = sums.data();

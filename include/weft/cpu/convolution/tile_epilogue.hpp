@@ -83,8 +83,9 @@ class tile_epilogue {
       const auto with_scalar = [&](const auto& change) WEFT_INLINE_LAMBDA {
         const vector scalar(each.scalar);
         WEFT_UNROLL
-        for (std::size_t i = 0; i < Rows * Vectors; ++i) {
-          sums[i / Vectors][i % Vectors] = change(sums[i / Vectors][i % Vectors], scalar);
+        for (std::size_t i = 0; i < Rows; ++i) {
+          WEFT_UNROLL
+          for (std::size_t v = 0; v < Vectors; ++v) sums[i][v] = change(sums[i][v], scalar);
         }
       };
       switch (each.what) {
