@@ -108,12 +108,10 @@ class buffer_pool {
   }
 
   // Eight sizes to each doubling, so nearby sizes share buffers and at most an eighth is wasted.
-  // Large ones have a little room over, since packed weights are a round size and a flag.
   index_t capacity_for(index_t bytes) const {
-    const index_t spare = bytes > 3 << 20 ? 256 : 0;
-    const index_t least = std::max<index_t>(bytes - spare, 1);
+    const index_t least = std::max<index_t>(bytes, 1);
     const auto step = static_cast<index_t>(std::bit_floor(to_size(least)) / 8);
-    return std::min(round_up(least, std::max<index_t>(step, 256)) + spare, largest_buffer_);
+    return std::min(round_up(least, std::max<index_t>(step, 256)), largest_buffer_);
   }
 
   void count_use(index_t bytes) {

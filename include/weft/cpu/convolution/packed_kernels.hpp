@@ -19,9 +19,9 @@ class packed_kernels : public weight_format<W> {
         packed_(weights.memory->frozen ? pack_once(weights, geometry)
                                        : pack_all(weights, weights.memory->buffer())) {}
 
-  const W* begin() const { return data_of<W>(*packed_); }
+  const W* begin() const { return data_of<W>(*packed_->memory); }
   const W* end() const { return begin() + this->count; }
-  bool are_finite() const { return *end() == 0; }
+  bool are_finite() const { return packed_->are_finite; }
 
   // For a layer of one window and one phase: the panel of a chunk that starts at a group's
   // `output`.
@@ -35,9 +35,17 @@ class packed_kernels : public weight_format<W> {
  private:
   static inline const char format_tag = 0;
 
+  struct all_panels final : counted {
+    index_t bytes() const { return memory->bytes(); }
+    void note_eviction() { memory->note_eviction(); }
+
+    ref<storage> memory;
+    bool are_finite = true;
+  };
+
   struct frozen_kernels final : substitute {
     frozen_kernels(const operand& weights, convolution_geometry layer, const division& input_chunks,
-                   ref<storage> panels)
+                   ref<all_panels> panels)
         : original(weights),
           geometry(std::move(layer)),
           format(geometry, input_chunks),
@@ -45,14 +53,14 @@ class packed_kernels : public weight_format<W> {
 
     void unpack(void* buffer) const override {
       for (index_t piece = 0; piece < format.pieces(); ++piece) {
-        format.unpack(kernel_view::of(original, buffer), piece, data_of<W>(*packed));
+        format.unpack(kernel_view::of(original, buffer), piece, data_of<W>(*packed->memory));
       }
     }
 
     operand original;
     convolution_geometry geometry;
     weight_format<W> format;  // made beforehand, since unpacking must not fail
-    ref<storage> packed;
+    ref<all_panels> packed;
   };
 
   static ints shape_of(const convolution_geometry& geometry) {
@@ -70,7 +78,7 @@ class packed_kernels : public weight_format<W> {
            packing_of(where) == packing::dense;
   }
 
-  ref<storage> pack_once(const operand& weights, const convolution_geometry& geometry) const {
+  ref<all_panels> pack_once(const operand& weights, const convolution_geometry& geometry) const {
     storage& memory = *weights.memory;
     cache_key key = packed_weights_key(weights, geometry);
     key.add_address(&format_tag).add_list(shape_of(geometry)).add({this->chunks.parts});
@@ -80,14 +88,14 @@ class packed_kernels : public weight_format<W> {
       });
       if (only) return only->packed;
     }
-    return memory.packed_forms.get<storage>(std::move(key),
+    return memory.packed_forms.get<all_panels>(std::move(key),
                                             [&] { return pack_all(weights, memory.buffer()); });
   }
 
-  // One more element follows them, which is 1 if one is not finite.
-  WEFT_NOINLINE ref<storage> pack_all(const operand& weights, void* buffer) const {
-    ref<storage> packed = allocate_storage(weights.memory->home(), (this->count + 1) * bytes_of<W>);
-    W* const first = data_of<W>(*packed);
+  WEFT_NOINLINE ref<all_panels> pack_all(const operand& weights, void* buffer) const {
+    ref<all_panels> packed = make_ref<all_panels>();
+    packed->memory = allocate_storage(weights.memory->home(), this->count * bytes_of<W>);
+    W* const first = data_of<W>(*packed->memory);
     const kernel_view source = kernel_view::of(weights, buffer);
     scratch_plan scratch;
     const scratch_slot<W> turned = scratch.reserve<W>(this->turning_room());
@@ -96,13 +104,13 @@ class packed_kernels : public weight_format<W> {
               [&](index_t piece, std::byte* memory) {
                 if (!this->pack(source, piece, first, turned.in(memory))) is_finite = false;
               });
-    first[this->count] = is_finite ? W{0} : W{1};
+    packed->are_finite = is_finite;
     return packed;
   }
 
   index_t taps_;
   index_t slabs_per_group_;
-  ref<storage> packed_;
+  ref<all_panels> packed_;
 };
 
 }  // namespace WEFT_ISA

@@ -70,12 +70,18 @@ void pack_panels(const plane& from, index_t depth, index_t columns, W* to) {
 template <class W, class RowOf>
 WEFT_INLINE void multiply_by_panels(tile_job<W> job, index_t rows, index_t columns,
                                     const W* panels_end, const RowOf& row_of) {
-  const index_t panel_size =
-      job.depth * static_cast<index_t>(job.segments.size()) * tile_columns<W>;
-  const index_t fetch_each =
-      round_up(ceil_div(panel_size, std::max<index_t>(rows / tile_rows, 8)), 16);
+  const index_t steps = job.depth * static_cast<index_t>(job.segments.size());
+  const index_t panel_size = steps * tile_columns<W>;
+  const index_t strips = std::max<index_t>(rows / tile_rows, 1);
+  // Few rows stay cached, and leave so much of a panel to each strip that fetching it at once
+  // would stall. The tile then fetches that step by step, in place of the next rows.
+  const bool tile_fetches_panel = rows <= 128 && columns >= tile_columns<W>;
+  const index_t fetch_each = tile_fetches_panel
+                                 ? steps * ceil_div(tile_columns<W>, strips)
+                                 : round_up(ceil_div(panel_size, std::max<index_t>(strips, 8)), 16);
   W* const sums = job.c;
-  job.upcoming_step = tile_rows * bytes_of<W>;
+  job.upcoming_step =
+      (tile_fetches_panel ? ceil_div(tile_columns<W>, strips) : tile_rows) * bytes_of<W>;
   for (index_t column = 0; column < columns; column += tile_columns<W>, job.b += panel_size) {
     const index_t width = panel_width<W>(column, columns);
     const W* upcoming = job.b + panel_size;
@@ -83,10 +89,14 @@ WEFT_INLINE void multiply_by_panels(tile_job<W> job, index_t rows, index_t colum
       height = strip_height(rows - row);
       WEFT_UNROLL
       for (index_t i = 0; i < tile_rows; ++i) job.a[to_size(i)] = row_of(row + i);
-      job.upcoming = row_of(row + 2 * tile_rows <= rows ? row + tile_rows : 0);
       job.c = sums + row * job.c_pitch + column;
       const index_t count = std::min(fetch_each, panels_end - upcoming);
-      for (index_t at = 0; at < count; at += cache_line / bytes_of<W>) fetch_ahead(upcoming + at);
+      if (tile_fetches_panel) {
+        job.upcoming = upcoming;
+      } else {
+        job.upcoming = row_of(row + 2 * tile_rows <= rows ? row + tile_rows : 0);
+        for (index_t at = 0; at < count; at += cache_line / bytes_of<W>) fetch_ahead(upcoming + at);
+      }
       upcoming += count;
       multiply_tile(job, height, width);
     }
