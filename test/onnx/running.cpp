@@ -127,6 +127,25 @@ TEST_CASE("where a length is free, a new one builds no program") {
   for (const std::int64_t length : {38, 40, 64, 101}) CHECK(programs_for(length) == 0);
 }
 
+TEST_CASE("a table that is padded to the length is not kept for each length") {
+  const weft::onnx::model net = loaded(
+      graph({node("Shape", {"x"}, {"length"}), node("Sub", {"length", "held"}, {"after"}),
+             node("Concat", {"before", "after"}, {"pads"}, {number_attribute("axis", 0)}),
+             node("Pad", {"table", "pads"}, {"padded"}), node("Add", {"x", "padded"}, {"y"})},
+            {port("x", f32, {"1", "m"})}, {port("y", f32, {"1", "m"})},
+            {floats("table", {1, 2}, {5, 7}), integers("held", {2}, {1, 2}),
+             integers("before", {2}, {0, 0})}),
+      {weft::cpu()});
+  const std::int64_t before = weft::cpu().stats().bytes_in_use;
+  for (std::int64_t length = 10'000; length < 10'010; ++length) {
+    std::vector<float> expected(static_cast<std::size_t>(length), 1);
+    expected[0] = 6;
+    expected[1] = 8;
+    CHECK(run_only(net, weft::ones<float>({1, length})).as<float>().to_vector() == expected);
+  }
+  CHECK(weft::cpu().stats().bytes_in_use - before < 10'000);
+}
+
 TEST_CASE("an extent may depend on the data") {
   ON_EACH_DEVICE(dev);
   const weft::onnx::model net = loaded(counting(), {dev});

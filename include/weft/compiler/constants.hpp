@@ -17,6 +17,7 @@ class constness {
         of_[id] = memory && memory->frozen ? frozen : varying;
       }
       for (const use& input : each.inputs) of_[id] = std::max(of_[id], of_[input.of]);
+      if (g.extents_vary && g.home->about.is_host && is_mostly_padding(each)) of_[id] = varying;
     }
   }
 
@@ -26,6 +27,15 @@ class constness {
 
  private:
   enum level : std::uint8_t { uniform, frozen, varying };
+
+  // As a table of positions is, once it is padded to a length. To keep one for every length would
+  // cost more than to copy it in every run.
+  bool is_mostly_padding(const value& joined) const {
+    if (joined.kind != node_kind::concat) return false;
+    index_t kept = 0;
+    for (const use& part : joined.inputs) kept += of_[part.of] == frozen ? part.view.size() : 0;
+    return kept > 0 && kept < joined.where.size() / 4;
+  }
 
   list<level> of_;
 };

@@ -20,13 +20,13 @@ class lowering {
 
   WEFT_COLD lowered_graph run() && {
     made_.first_temporary = g_.inputs.size() + g_.results.size();
-    made_.steps.reserve(parts_.groups.size());
+    const auto is_step = [&](const group& each) {
+      return !each.is_passive && !each.members.empty() && g_[each.members.back()].where.size() > 0;
+    };
+    made_.steps.reserve(std::count_if(parts_.groups.begin(), parts_.groups.end(), is_step));
     std::fill(slots_.begin(), slots_.end(), none);
     for (const group& each : parts_.groups) {
-      if (each.is_passive || each.members.empty() || g_[each.members.back()].where.size() == 0) {
-        continue;
-      }
-      lower(each, made_.steps.emplace_back());
+      if (is_step(each)) lower(each, made_.steps.emplace_back());
     }
     return std::move(made_);
   }

@@ -109,7 +109,8 @@ WEFT_NOINLINE inline void run_erased_tasks(int workers, index_t tasks, const scr
                                            task_body body, const void* context) {
   workers = static_cast<int>(std::min<index_t>(workers, tasks));
   const index_t scratch_bytes = plan.bytes();
-  storage scratch(host_backend::instance(), workers * scratch_bytes);
+  host_backend& host = host_backend::instance();
+  storage scratch(host, host.pool.size_at_hand(workers * scratch_bytes));
   if (scratch_bytes > 0) scratch.allocate();
   for (int worker = 0; worker < workers; ++worker) {
     plan.prepare(data_of<std::byte>(scratch, worker * scratch_bytes));

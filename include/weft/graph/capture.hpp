@@ -81,6 +81,7 @@ class capture {
     index_t scalars_seen = 0;
     for (const node* each : nodes_) {
       value& made = g[g.add({each->kind, each->type, each->where, {}, each->op})];
+      made.inputs.reserve(each->inputs.size());
       for (const node_ref& input : each->inputs) made.inputs.push_back(use_of(*input));
       if (each->kind == node_kind::map) {
         made.code = static_cast<const map_node&>(*each).code;

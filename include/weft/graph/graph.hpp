@@ -60,7 +60,6 @@ struct graph {
   bool extents_vary = false;
   const toolkit* tools = nullptr;  // if it is specialized
   index_t bytes_computed = 0;      // of the constants that were made for it
-  list<value> spare = {};          // room for `tidy`, since fresh pages cost more than its work
 
   value& operator[](value_id id) { return values[id]; }
   const value& operator[](value_id id) const { return values[id]; }
@@ -111,25 +110,40 @@ void visit_in_order(index_t count, std::span<const index_t> roots, const InputOf
   }
 }
 
-// Drops unused values, and puts the rest in order.
+// Drops unused values, and puts the rest in order. It works in place, since fresh pages would cost
+// more than the rest of it.
 WEFT_COLD inline void tidy(graph& g) {
   list<value_id> renamed(g.size());
-  list<value> kept = std::move(g.spare);
-  kept.reserve(g.values.capacity());
+  std::fill(renamed.begin(), renamed.end(), none);
+  list<value_id> comes_from;
+  comes_from.reserve(g.size());
   visit_in_order(
       g.size(), g.results,
       [&](value_id id, index_t i) { return i < g[id].inputs.size() ? g[id].inputs[i].of : none; },
       [&](value_id id) {
-        renamed[id] = kept.size();
-        kept.push_back(std::move(g[id]));
+        for (use& input : g[id].inputs) input.of = renamed[input.of];
+        renamed[id] = comes_from.size();
+        comes_from.push_back(id);
       });
-  for (value& each : kept) {
-    for (use& input : each.inputs) input.of = renamed[input.of];
-    if (each.owner != none) each.owner = renamed[each.owner];
+  const index_t kept = comes_from.size();
+  for (value_id id = 0; id < g.size(); ++id) {
+    if (renamed[id] == none) comes_from.push_back(id);
+    if (g[id].owner != none) g[id].owner = renamed[g[id].owner];
   }
   for (value_id& result : g.results) result = renamed[result];
-  g.values.clear();
-  g.spare = std::exchange(g.values, std::move(kept));
+
+  // One cycle of the permutation at a time.
+  for (value_id first = 0; first < kept; ++first) {
+    if (comes_from[first] == first) continue;
+    value displaced = std::move(g[first]);
+    value_id gap = first;
+    for (; comes_from[gap] != first; gap = std::exchange(comes_from[gap], gap)) {
+      g[gap] = std::move(g[comes_from[gap]]);
+    }
+    g[gap] = std::move(displaced);
+    comes_from[gap] = gap;
+  }
+  while (g.size() > kept) g.values.pop_back();
 }
 
 }  // namespace weft::detail

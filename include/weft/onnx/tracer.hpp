@@ -58,9 +58,10 @@ class tracer {
   }
 
   std::vector<value> inputs_of(const step& next) const {
-    std::vector<value> inputs;
-    inputs.reserve(next.inputs.size());
-    for (const slot each : next.inputs) inputs.push_back(each != none ? at(each) : value());
+    std::vector<value> inputs(next.inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (next.inputs[i] != none) inputs[i] = at(next.inputs[i]);
+    }
     return inputs;
   }
 

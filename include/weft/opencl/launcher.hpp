@@ -59,16 +59,25 @@ class launcher {
     return buffer;
   }
 
+  // A table that kernels write to, and the device keeps. A new one has zeros, and is shown to
+  // `prepare`.
+  template <class Prepare>
+  cl_mem kept_table(cache_key key, index_t bytes, const Prepare& prepare) const {
+    if (is_describing()) return nullptr;
+    const auto kept = dev.findings.get<table_buffer>(std::move(key), [&] {
+      const list<char> zeros(bytes);
+      auto made = make_ref<table_buffer>(dev, zeros.data(), bytes, cl_mem_flags{CL_MEM_READ_WRITE});
+      prepare(made->buffer);
+      return made;
+    });
+    note_constant(kept->buffer, kept);
+    return kept->buffer;
+  }
+
   // `counter_count` words, which a kernel finds at 0 and must leave so.
   cl_mem counters() const {
-    if (is_describing()) return nullptr;
-    const auto zeros = dev.findings.get<table_buffer>(cache_key().add_text("counters"), [&] {
-      const std::array<std::int32_t, counter_count> values{};
-      return make_ref<table_buffer>(dev, values.data(), index_t{sizeof values},
-                                    cl_mem_flags{CL_MEM_READ_WRITE});
-    });
-    note_constant(zeros->buffer, zeros);
-    return zeros->buffer;
+    return kept_table(cache_key().add_text("counters"), counter_count * bytes_of<std::int32_t>,
+                      [](cl_mem /*zeros*/) {});
   }
 
   void launch(const recipe& wanted, traced_arguments arguments, index_t groups) {

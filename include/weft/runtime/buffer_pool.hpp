@@ -65,7 +65,7 @@ class buffer_pool {
   // For memory that is soon given back: the size of an idle buffer that would serve, or else
   // `bytes`. Fresh pages cost more than a pass, and a model's temporaries differ with every length.
   WEFT_NOINLINE index_t size_at_hand(index_t bytes) const {
-    constexpr index_t least_bytes = 1 << 20;
+    constexpr index_t least_bytes = 64 << 10;
     if (bytes < least_bytes || bytes > largest_buffer_ / 8) return bytes;
     index_t best = 8 * bytes;
     const bookkeeping_lock lock;

@@ -89,7 +89,7 @@ class packed_kernels : public weight_format<W> {
       if (only) return only->packed;
     }
     return memory.packed_forms.get<all_panels>(std::move(key),
-                                            [&] { return pack_all(weights, memory.buffer()); });
+                                               [&] { return pack_all(weights, memory.buffer()); });
   }
 
   WEFT_NOINLINE ref<all_panels> pack_all(const operand& weights, void* buffer) const {

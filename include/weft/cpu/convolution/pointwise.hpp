@@ -195,7 +195,7 @@ class pointwise_convolution {
   }
 
   static void multiply_low_tile(tile_job<W> job, interval rows, interval columns,
-                                 const tile_epilogue<W>& epilogue) {
+                                const tile_epilogue<W>& epilogue) {
     alignas(cache_line) std::array<W, tile_rows * tile_columns<W>> sums;
     job.c = sums.data();
     job.c_pitch = tile_columns<W>;

@@ -70,26 +70,19 @@ inline void write_tensor_map(launcher& on, const tensor_map& map, cl_mem buffer,
 
 // Both in one buffer, which the device keeps.
 inline cl_mem buffer_of(const launcher& on, const tensor_maps& maps) {
-  if (on.is_describing()) return nullptr;
   cache_key key;
   key.add_address(texts::tensor_map);
   for (const std::optional<tensor_map>& each : maps) {
     const tensor_map map = each.value_or(tensor_map{});
     key.add_words(map.extents).add_words(map.box).add({map.pitch});
   }
-  const auto kept = on.dev.findings.get<table_buffer>(std::move(key), [&] {
-    const std::array<char, 2 * tensor_map_bytes> zeros{};
-    auto made = make_ref<table_buffer>(on.dev, zeros.data(), std::ssize(zeros),
-                                       cl_mem_flags{CL_MEM_READ_WRITE});
+  return on.kept_table(std::move(key), 2 * tensor_map_bytes, [&](cl_mem buffer) {
     launcher unlogged(on.dev, launcher::purpose::run);
     for (index_t position = 0; const std::optional<tensor_map>& each : maps) {
-      if (each) write_tensor_map(unlogged, *each, made->buffer, position);
+      if (each) write_tensor_map(unlogged, *each, buffer, position);
       ++position;
     }
-    return made;
   });
-  on.note_constant(kept->buffer, kept);
-  return kept->buffer;
 }
 
 }  // namespace weft::detail::opencl::gemm
