@@ -1,5 +1,5 @@
-// 3x3 and 1-D layers that are large enough for Winograd's routes on the CPU. Each output must keep
-// the bound of a direct sum, whatever the weights and inputs.
+// 3x3, 3-D and 1-D layers that are large enough for Winograd's routes on the CPU. Each output must
+// keep the bound of a direct sum, whatever the weights and inputs.
 #include <functional>
 #include <random>
 
@@ -228,6 +228,31 @@ TEST_CASE("ordinary patches take Winograd's route, for any number of threads", "
   std::size_t same = 0;
   for (std::size_t i = 0; i < moved.size(); ++i) same += moved[i] == unmoved[i] ? 1U : 0U;
   CHECK(same < moved.size() / 3);
+}
+
+TEST_CASE("3-D layers take Winograd's route, and keep the bound", "[conv][winograd]") {
+  struct along_z {
+    int64_t channels, taps, stride, padding, dilation;
+  };
+  const along_z z = GENERATE(along_z{16, 3, 1, 1, 1}, along_z{21, 2, 2, 3, 3},
+                             along_z{72, 3, 1, 0, 2}, along_z{32, 1, 1, 0, 1});
+  CAPTURE(z.channels);
+  const auto x = random_uniform<float>({2, z.channels, 5, 11, 14}, -1, 1, 1);
+  x.ref(1, 3, 2, 4, 5) = GENERATE(1e6F, static_cast<float>(inf));
+  const auto w = random_uniform<float>({70, z.channels, z.taps, 3, 3}, -1, 1, 2);
+  const reference::window how{
+      {z.stride, 1, 1}, {z.padding, 1, 1}, {z.padding, 1, 1}, {}, {z.dilation, 1, 1}};
+  const auto apply = [&](const tensor<float>& input) -> tensor<float> {
+    return conv(
+        input, w,
+        {.stride = {z.stride, 1, 1}, .padding = {z.padding, 1, 1}, .dilation = {z.dilation, 1, 1}});
+  };
+  const reference::array expected = reference::conv(array_of(x), array_of(w), how);
+  const reference::array bounds = reference::conv(abs(array_of(x)), abs(array_of(w)), how) *
+                                  (static_cast<double>(9 * z.taps * z.channels + 2) * 0x1p-23);
+  CHECK(within(values_of(apply(x)), expected.values, bounds.values));
+  CHECK(within(values_of(apply(stored_in({0, 2, 3, 4, 1}, x))), expected.values, bounds.values));
+  CHECK(profile([&] { apply(x); }).back().kernels == "winograd");
 }
 
 TEST_CASE("a layer's frozen weights are held once, for any length", "[conv][deconv][memory]") {

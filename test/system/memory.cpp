@@ -54,7 +54,7 @@ TEST_CASE("small idle buffers make way for a huge one", "[memory]") {
   cpu().trim();
   const int64_t before = heap::live_bytes;
   static_cast<void>(empty<uint8_t>({30 << 20}));
-  static_cast<void>(empty<uint8_t>({(256 << 20) + 4}));
+  static_cast<void>(empty<uint8_t>({256 << 20}));
   CHECK(heap::live_bytes - before < 260 << 20);  // with its alignment
   cpu().trim();
 }

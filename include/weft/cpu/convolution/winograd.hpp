@@ -7,7 +7,7 @@
 // summed directly, each by its own values, whichever tile it is in.
 //
 // With dilation, the pixels that lie a dilation apart form sub-grids, and each is an undilated
-// layer.
+// layer. In a volume, the slices that an output's taps along z read are stacked as channels.
 #pragma once
 
 #include <weft/cpu/convolution/patch_judge.hpp>
@@ -26,9 +26,8 @@ class winograd_convolution {
       return along.taps == 3 && along.phases == 1 && along.input_step == 1 &&
              along.output_step == 1 && along.tap_input_step <= widest_dilation;
     };
-    const convolution_axis& depth = geometry.axes[0];
     return geometry.groups == 1 && geometry.inputs_per_group >= 8 && geometry.windows.size() == 1 &&
-           depth.input == 1 && depth.output == 1 && depth.kernel == 1 && depth.padding == 0 &&
+           (!geometry.transposed || is_flat(geometry)) &&
            is_plain_three(geometry.windows[0].axes[1]) &&
            is_plain_three(geometry.windows[0].axes[2]);
   }
@@ -42,21 +41,21 @@ class winograd_convolution {
     const index_t patches =
         pairs_among(rows, axes[1].tap_input_step) * pairs_among(columns, axes[2].tap_input_step);
     return geometry.inputs_per_group >= 16 && geometry.outputs_per_group >= 16 &&
-           std::min(rows, columns) >= 6 && geometry.images * rows * columns >= least_pixels &&
+           std::min(rows, columns) >= 6 && slices_of(geometry) * rows * columns >= least_pixels &&
            5 * patches <= 2 * rows * columns;
   }
 
   static index_t chain(const convolution_geometry& geometry, const packed_kernels<W>& /*kernels*/) {
-    return geometry.inputs_per_group;
+    return geometry.axes[0].kernel * geometry.inputs_per_group;
   }
 
   winograd_convolution(const fusion& work, const convolution_geometry& geometry,
                        const packed_kernels<W>& kernels, const winograd_guard<W>& guard)
       : geometry_(geometry),
-        kernels_(kernels),
+        kernels_(kernels, geometry),
         guard_(guard),
         input_(work.direct[0]),
-        depth_(geometry.inputs_per_group),
+        depth_(kernels_.channels()),
         pitch_(round_up(depth_, lanes<W>)),
         padded_outputs_(round_up(geometry.outputs_per_group, lanes<W>)),
         y_step_(geometry.windows[0].axes[1].tap_input_step),
@@ -71,7 +70,7 @@ class winograd_convolution {
 
   void run() {
     const index_t rows = geometry_.axes[1].output;
-    const std::array<index_t, 4> blocks{geometry_.images, std::min(y_step_, rows),
+    const std::array<index_t, 4> blocks{slices_of(geometry_), std::min(y_step_, rows),
                                         ceil_div(rows, 2 * y_step_),
                                         ceil_div(geometry_.axes[2].output, 2 * x_step_)};
     const index_t all_patches = blocks[0] * blocks[1] * blocks[2] * blocks[3] * x_step_;
@@ -121,7 +120,7 @@ class winograd_convolution {
   }
 
  private:
-  // Over (image, sub-grid of rows, pair of its rows, block of columns). A block has one patch of
+  // Over (slice, sub-grid of rows, pair of its rows, block of columns). A block has one patch of
   // each sub-grid of columns.
   using box = position_tiles::box;
   using vector = batch<W>;
@@ -129,6 +128,16 @@ class winograd_convolution {
   static constexpr index_t points = 16;
   static constexpr index_t slab_width = slab::most_outputs;
   static constexpr index_t widest_dilation = 64;
+
+  static bool is_flat(const convolution_geometry& geometry) {
+    const convolution_axis& z = geometry.axes[0];
+    return z.input == 1 && z.output == 1 && z.kernel == 1 && z.padding == 0;
+  }
+
+  // Of the output, in all images.
+  static index_t slices_of(const convolution_geometry& geometry) {
+    return geometry.images * geometry.axes[0].output;
+  }
 
   // Slab by slab, then point by point, as the GEMM's panels.
   ref<storage> transform_weights() const {
@@ -141,8 +150,8 @@ class winograd_convolution {
       const index_t slab = panel - panel % slab_width;
       const index_t point_pitch = std::min(slab_width, padded_outputs_ - slab) * depth_;
       W* target = data_of<W>(*packed, (slab * points + panel - slab) * depth_);
-      for (index_t chunk = 0; chunk < kernels_.chunks.parts; ++chunk) {
-        const interval inputs = kernels_.chunks[chunk];
+      for (index_t chunk = 0; chunk < kernels_.chunk_count(); ++chunk) {
+        const interval inputs = kernels_.chunk(chunk);
         const index_t tap_pitch = width * inputs.count;
         const W* const taps = kernels_.panel(0, panel, inputs);
         for (index_t at = 0; at < tap_pitch; at += lanes<W>, target += lanes<W>) {
@@ -179,7 +188,8 @@ class winograd_convolution {
     const interval columns{column_of(tile) + axes[2].first_input,
                            (2 * tile[3].count + 2) * x_step_};
     const box all{tile[0], {0, 1}, {top, tile[1].count + (rows - 1) * y_step_}, columns};
-    if (has_channels_last<W>(input_) && pitch_ == depth_ && lies_inside(geometry_, all)) {
+    if (is_flat(geometry_) && has_channels_last<W>(input_) && pitch_ == depth_ &&
+        lies_inside(geometry_, all)) {
       input_box<W> inside = input_box<W>::in_place(input_, all, 0);
       inside.pitch[1] = std::exchange(inside.pitch[2], inside.pitch[2] * y_step_);
       return inside;
@@ -190,9 +200,31 @@ class winograd_convolution {
     const box_pitches pitch{tile[1].count * rows * down, rows * down, down, pitch_};
     for (index_t row = 0; row < tile[1].count * rows; ++row) {
       const box line{tile[0], {0, 1}, {top + row / rows + row % rows * y_step_, 1}, columns};
-      stage_input(input_, geometry_, line, {0, depth_}, pitch, staged + row * down);
+      if (is_flat(geometry_)) {
+        stage_input(input_, geometry_, line, {0, depth_}, pitch, staged + row * down);
+      } else {
+        stage_stacked(line, pitch, staged + row * down);
+      }
     }
     return {staged, pitch};
+  }
+
+  // One row for each of some output slices.
+  void stage_stacked(const box& line, const box_pitches& pitch, W* to) const {
+    const auto& [z, y, x] = geometry_.axes;
+    const index_t left = std::clamp<index_t>(line[3].first, 0, x.input);
+    const interval columns{left, std::min(line[3].end(), x.input) - left};
+    const bool has_inputs = line[2].first >= 0 && line[2].first < y.input && columns.count > 0;
+    const index_t channels = geometry_.inputs_per_group;
+    for (index_t slice = line[0].first; slice < line[0].end(); ++slice, to += pitch[0]) {
+      std::fill_n(to, line[3].count * pitch_, W{0});
+      for (index_t tap = 0; has_inputs && tap < z.kernel; ++tap) {
+        const index_t read = slice % z.output * z.stride + tap * z.dilation - z.padding;
+        if (read < 0 || read >= z.input) continue;
+        stage_input(input_, geometry_, {interval{slice / z.output, 1}, {read, 1}, line[2], columns},
+                    {0, channels}, pitch, to + (left - line[3].first) * pitch_ + tap * channels);
+      }
+    }
   }
 
   // Transforms the even patches, and lists where the four outputs of each other one start among the
@@ -252,8 +284,8 @@ class winograd_convolution {
       taps[to_size(tap)] = tap / 3 * from.pitch[2] + tap % 3 * x_step_ * from.pitch[3];
     }
     const index_t* const starts = direct_starts_.in(memory);
-    for (index_t chunk = 0; chunk < kernels_.chunks.parts; ++chunk) {
-      const interval inputs = kernels_.chunks[chunk];
+    for (index_t chunk = 0; chunk < kernels_.chunk_count(); ++chunk) {
+      const interval inputs = kernels_.chunk(chunk);
       const tile_job<W> job{{},
                             taps,
                             inputs.count,
@@ -327,7 +359,9 @@ class winograd_convolution {
       }
     };
     for (index_t sheet = 0; sheet < tile[0].count * tile[1].count; ++sheet) {
-      origin[0] = tile[0].first + sheet / tile[1].count;
+      const index_t slice = tile[0].first + sheet / tile[1].count;
+      origin[0] = slice / geometry_.axes[0].output;
+      origin[2] = slice % geometry_.axes[0].output;
       for (index_t y = tile[2].first; y < tile[2].end(); ++y) {
         origin[3] = row_of(tile[1].first + sheet % tile[1].count, y);
         if (origin[3] < rows) fill_lines();
@@ -339,7 +373,7 @@ class winograd_convolution {
   }
 
   const convolution_geometry& geometry_;
-  const packed_kernels<W>& kernels_;
+  stacked_kernels<W> kernels_;
   const winograd_guard<W>& guard_;
   const operand& input_;
   index_t depth_;

@@ -20,7 +20,7 @@
 #include <cmath>
 #include <limits>
 
-#include <weft/cpu/convolution/packed_kernels.hpp>
+#include <weft/cpu/convolution/stacked_kernels.hpp>
 
 namespace weft::detail::cpu {
 inline namespace WEFT_ISA {
@@ -34,20 +34,20 @@ class winograd_guard {
   // A point's sum is rounded `chain` times in a row.
   winograd_guard(const operand& weights, const convolution_geometry& geometry,
                  const packed_kernels<W>& kernels, index_t chain)
-      : kernels_(kernels),
+      : kernels_(kernels, geometry),
         groups_(geometry.groups),
-        taps_(geometry.windows[0].taps()),
-        depth_(geometry.inputs_per_group),
+        taps_(kernels_.taps()),
+        depth_(kernels_.channels()),
         padded_outputs_(round_up(geometry.outputs_per_group, lanes<W>)),
         chain_(static_cast<W>(chain)) {
     found_ = packed_weights(weights, geometry, [&] {
       found_ =
           allocate_storage(weights.memory->home(), (groups_ * scale_count() + 1) * bytes_of<W>);
       std::fill(scales(0), scales(groups_), W{0});
-      const division& chunks = kernels.chunks;
-      run_items(0.05 * static_cast<double>(kernels.count), groups_ * chunks.parts, {},
+      const index_t chunks = kernels_.chunk_count();
+      run_items(0.05 * static_cast<double>(kernels.count), groups_ * chunks, {},
                 [&](index_t item, std::byte*) {
-                  find_scales(item / chunks.parts, chunks[item % chunks.parts]);
+                  find_scales(item / chunks, kernels_.chunk(item % chunks));
                 });
       *scales(groups_) = find_least_spread();
       return found_;
@@ -116,7 +116,7 @@ class winograd_guard {
       least_scale = std::min(least_scale, scale);
     }
     list<W> spreads(groups_ * padded_outputs_);
-    run_items(0.3 * static_cast<double>(kernels_.count), spreads.size() / lanes<W>, {},
+    run_items(0.3 * static_cast<double>(kernels_.weight_count()), spreads.size() / lanes<W>, {},
               [&](index_t item, std::byte*) {
                 const index_t first = item * lanes<W>;
                 const index_t group = first / padded_outputs_;
@@ -143,7 +143,6 @@ class winograd_guard {
   summary summarize(index_t group, index_t first_output, const W* inverses) const {
     const index_t panel = first_output - first_output % tile_columns<W>;
     const index_t width = panel_width<W>(panel, padded_outputs_);
-    const division& chunks = kernels_.chunks;
     const vector zero(W{0});
     vector total = zero;
     vector signed_total = zero;
@@ -151,8 +150,8 @@ class winograd_guard {
     vector largest_unscaled = zero;
     vector limits = zero;
     vector up_to_limits = zero;
-    for (index_t chunk = 0; chunk < chunks.parts; ++chunk) {
-      const interval inputs = chunks[chunk];
+    for (index_t chunk = 0; chunk < kernels_.chunk_count(); ++chunk) {
+      const interval inputs = kernels_.chunk(chunk);
       const index_t step = inputs.count * width;
       const W* kernel = kernels_.panel(group, panel, inputs) + first_output - panel;
       for (index_t channel = inputs.first; channel < inputs.end(); ++channel, kernel += width) {
@@ -190,8 +189,8 @@ class winograd_guard {
     vector least_tap_total = total;
     for (index_t tap = 0; tap < taps_; ++tap) {
       vector tap_total = zero;
-      for (index_t chunk = 0; chunk < chunks.parts; ++chunk) {
-        const interval inputs = chunks[chunk];
+      for (index_t chunk = 0; chunk < kernels_.chunk_count(); ++chunk) {
+        const interval inputs = kernels_.chunk(chunk);
         const W* weight = kernels_.panel(group, panel, inputs) + first_output - panel +
                           tap * inputs.count * width;
         for (index_t channel = inputs.first; channel < inputs.end(); ++channel, weight += width) {
@@ -241,7 +240,7 @@ class winograd_guard {
     return least;
   }
 
-  const packed_kernels<W>& kernels_;
+  stacked_kernels<W> kernels_;
   index_t groups_;
   index_t taps_;
   index_t depth_;
