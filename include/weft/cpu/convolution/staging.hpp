@@ -53,12 +53,17 @@ bool has_channels_last(const operand& input) {
   return input.type == dtype_of<W> && input.strides[1] == 1;
 }
 
+// It writes `channels.count` elements of each pixel, and leaves the rest of its pitch alone.
 template <class W>
 void stage_input(const operand& input, const convolution_geometry& geometry,
                  const position_tiles::box& box, interval channels, const box_pitches& pitch,
                  W* to) {
   const auto is_inside = [&](std::size_t axis, index_t at) {
     return at >= 0 && at < geometry.axes[axis].input;
+  };
+  const auto clear = [&](W* first, index_t count) {
+    if (pitch[3] == channels.count) return void(std::fill_n(first, count * pitch[3], W{0}));
+    for (index_t x = 0; x < count; ++x) std::fill_n(first + x * pitch[3], channels.count, W{0});
   };
   const index_t left = std::clamp<index_t>(-box[3].first, 0, box[3].count);
   const index_t right = std::clamp(geometry.axes[2].input - box[3].first, left, box[3].count);
@@ -71,8 +76,8 @@ void stage_input(const operand& input, const convolution_geometry& geometry,
         W* row = to + (image - box[0].first) * pitch[0] + (z - box[1].first) * pitch[1] +
                  (y - box[2].first) * pitch[2];
         const index_t end = is_inside(0, z) && is_inside(1, y) ? right : left;
-        std::fill(row, row + left * pitch[3], W{0});
-        std::fill(row + end * pitch[3], row + box[3].count * pitch[3], W{0});
+        clear(row, left);
+        clear(row + end * pitch[3], box[3].count - end);
         if (end == left) continue;
         plane source = pixels;
         source.data += (input.offset + image * strides[0] + channels.first * strides[1] +

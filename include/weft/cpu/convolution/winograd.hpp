@@ -199,30 +199,22 @@ class winograd_convolution {
     const index_t down = columns.count * pitch_;
     const box_pitches pitch{tile[1].count * rows * down, rows * down, down, pitch_};
     for (index_t row = 0; row < tile[1].count * rows; ++row) {
-      const box line{tile[0], {0, 1}, {top + row / rows + row % rows * y_step_, 1}, columns};
-      if (is_flat(geometry_)) {
-        stage_input(input_, geometry_, line, {0, depth_}, pitch, staged + row * down);
-      } else {
-        stage_stacked(line, pitch, staged + row * down);
-      }
+      stage_row(tile[0], top + row / rows + row % rows * y_step_, columns, pitch,
+                staged + row * down);
     }
     return {staged, pitch};
   }
 
-  // One row for each of some output slices.
-  void stage_stacked(const box& line, const box_pitches& pitch, W* to) const {
-    const auto& [z, y, x] = geometry_.axes;
-    const index_t left = std::clamp<index_t>(line[3].first, 0, x.input);
-    const interval columns{left, std::min(line[3].end(), x.input) - left};
-    const bool has_inputs = line[2].first >= 0 && line[2].first < y.input && columns.count > 0;
+  // For each of some output slices, with the channels of its taps along z side by side.
+  void stage_row(interval slices, index_t y, interval columns, const box_pitches& pitch,
+                 W* to) const {
+    const convolution_axis& z = geometry_.axes[0];
     const index_t channels = geometry_.inputs_per_group;
-    for (index_t slice = line[0].first; slice < line[0].end(); ++slice, to += pitch[0]) {
-      std::fill_n(to, line[3].count * pitch_, W{0});
-      for (index_t tap = 0; has_inputs && tap < z.kernel; ++tap) {
+    for (index_t slice = slices.first; slice < slices.end(); ++slice, to += pitch[0]) {
+      for (index_t tap = 0; tap < z.kernel; ++tap) {
         const index_t read = slice % z.output * z.stride + tap * z.dilation - z.padding;
-        if (read < 0 || read >= z.input) continue;
-        stage_input(input_, geometry_, {interval{slice / z.output, 1}, {read, 1}, line[2], columns},
-                    {0, channels}, pitch, to + (left - line[3].first) * pitch_ + tap * channels);
+        const box line{interval{slice / z.output, 1}, {read, 1}, {y, 1}, columns};
+        stage_input(input_, geometry_, line, {0, channels}, pitch, to + tap * channels);
       }
     }
   }

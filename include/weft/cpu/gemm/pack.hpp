@@ -76,12 +76,12 @@ WEFT_INLINE void multiply_by_panels(tile_job<W> job, index_t rows, index_t colum
   // Few rows stay cached, and leave so much of a panel to each strip that fetching it at once
   // would stall. The tile then fetches that step by step, in place of the next rows.
   const bool tile_fetches_panel = rows <= 128 && columns >= tile_columns<W>;
+  const index_t each_step = tile_fetches_panel ? ceil_div(tile_columns<W>, strips) : tile_rows;
   const index_t fetch_each = tile_fetches_panel
-                                 ? steps * ceil_div(tile_columns<W>, strips)
+                                 ? steps * each_step
                                  : round_up(ceil_div(panel_size, std::max<index_t>(strips, 8)), 16);
   W* const sums = job.c;
-  job.upcoming_step =
-      (tile_fetches_panel ? ceil_div(tile_columns<W>, strips) : tile_rows) * bytes_of<W>;
+  job.upcoming_step = each_step * bytes_of<W>;
   for (index_t column = 0; column < columns; column += tile_columns<W>, job.b += panel_size) {
     const index_t width = panel_width<W>(column, columns);
     const W* upcoming = job.b + panel_size;
